@@ -1,0 +1,1 @@
+# Every test runs under CTest, and none needs a GPU.
