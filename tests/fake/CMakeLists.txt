@@ -1,0 +1,43 @@
+# The fake libcuda, libcudart and libcupti: see docs/fake-cuda.md.
+
+function(add_fake_library target name major folder)
+  add_library(${target} SHARED ${ARGN})
+  target_link_libraries(${target} PUBLIC deps::cuda_headers Threads::Threads)
+  # One file, named as its SONAME, that is never unloaded under its own threads.
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name} SUFFIX .so.${major}
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete)
+endfunction()
+
+add_fake_library(fake_cuda cuda 1 ""
+  driver/contexts.c driver/graphs.c driver/kernels.c driver/memory.c driver/streams.c
+  driver/switches.c driver/timeline.c driver/tool.c)
+
+add_fake_library(fake_cudart cudart 13 "" runtime.c)
+target_link_libraries(fake_cudart PUBLIC fake_cuda)
+
+# cuptiGetCallbackName's table, from the headers' lists of ids.
+set(call_names "")
+foreach(domain DRIVER RUNTIME)
+  string(TOLOWER ${domain} word)
+  file(STRINGS ${cupti_h_DIR}/cupti_${word}_cbid.h lines REGEX "_TRACE_CBID_[_a-z]")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "_TRACE_CBID_([A-Za-z0-9_]+) *= *([0-9]+)")
+      string(APPEND call_names
+        "[CUPTI_CB_DOMAIN_${domain}_API][${CMAKE_MATCH_2}] = \"${CMAKE_MATCH_1}\",\n")
+    endif()
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT call_names.inc CONTENT "${call_names}")
+
+function(add_fake_cupti major version)
+  add_fake_library(fake_cupti${major} cupti ${major} cupti${major}
+    cupti/buffers.c cupti/callbacks.c cupti/clock.c cupti/control.c cupti/records.c)
+  target_compile_definitions(fake_cupti${major} PRIVATE FAKE_CUPTI_VERSION=${version})
+  target_include_directories(fake_cupti${major} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(fake_cupti${major} PUBLIC fake_cuda)
+endfunction()
+
+add_fake_cupti(13 130001)
+add_fake_cupti(12 22)
