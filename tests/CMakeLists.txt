@@ -1,1 +1,3 @@
 # Every test runs under CTest, and none needs a GPU.
+add_subdirectory(fake)
+add_subdirectory(scenarios)
