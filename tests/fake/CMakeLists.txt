@@ -41,3 +41,11 @@ endfunction()
 
 add_fake_cupti(13 130001)
 add_fake_cupti(12 22)
+
+find_library(cmocka_LIBRARY cmocka REQUIRED)
+foreach(major 12 13)
+  add_executable(test_fake_cupti${major} test_fake.c)
+  target_link_libraries(test_fake_cupti${major}
+    PRIVATE scenario_support fake_cupti${major} ${cmocka_LIBRARY})
+  add_test(NAME fake_cupti${major} COMMAND test_fake_cupti${major})
+endforeach()

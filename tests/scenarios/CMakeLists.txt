@@ -1,9 +1,11 @@
 # One program of CUDA scenarios. It links to the fake libraries but has no RPATH, so that
 # LD_LIBRARY_PATH decides between them and the real ones.
 
-add_executable(scenario
-  endings.c kernels.c main.c nvtx.c processes.c streams.c takeover.c work.c)
-target_link_libraries(scenario PRIVATE fake_cudart ${CMAKE_DL_LIBS})
+add_library(scenario_support STATIC kernels.c support.c)
+target_link_libraries(scenario_support PUBLIC fake_cudart)
+
+add_executable(scenario endings.c main.c nvtx.c processes.c streams.c takeover.c work.c)
+target_link_libraries(scenario PRIVATE scenario_support ${CMAKE_DL_LIBS})
 set_target_properties(scenario PROPERTIES SKIP_BUILD_RPATH ON ENABLE_EXPORTS ON)
 
 add_library(scenario-plugin MODULE plugin.c)

@@ -102,7 +102,9 @@ static void threads(char **arguments) {
     long brief_count = number(arguments, 1, 1000);
     struct team team = {.kernel = start_cuda().empty};
     pthread_t *live = calloc(live_count + 1, sizeof *live);
-    REQUIRE(live);
+    if (!live) {
+        abort();
+    }
     CHECK(pthread_barrier_init(&team.all_launched, NULL, live_count + 1));
     for (long i = 0; i < live_count; i++) {
         live[i] = start_thread(long_lived, &team);

@@ -36,8 +36,11 @@ size_t record_bytes(uint32_t kind) {
     if (kind >= KIND_LIMIT) {
         return 0;
     }
-    size_t extra = fake_switches()->newer && sizes[kind].grows ? NEWER_EXTRA_BYTES : 0;
-    return ACTS_AS_12_4 ? sizes[kind].in_12_4 : sizes[kind].in_13_0 + extra;
+    if (ACTS_AS_12_4) {
+        return sizes[kind].in_12_4;
+    }
+    return sizes[kind].in_13_0 +
+           (fake_switches()->newer && sizes[kind].grows ? NEWER_EXTRA_BYTES : 0);
 }
 
 #define EMIT(record)                               \
