@@ -21,6 +21,9 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
 
+add_subdirectory(format)
+add_subdirectory(cmd)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

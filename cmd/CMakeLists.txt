@@ -1,0 +1,7 @@
+add_executable(gpuperf
+  help.c
+  main.c
+  options.c)
+target_link_libraries(gpuperf PRIVATE format)
+set_target_properties(gpuperf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS gpuperf)

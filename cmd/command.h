@@ -1,0 +1,80 @@
+// What a command is: its help, its options and the function that runs it. The same rows drive
+// parsing and --help.
+#ifndef GPUPERF_CMD_COMMAND_H
+#define GPUPERF_CMD_COMMAND_H
+
+#include <stdio.h>
+
+#include "gpuperf/error.h"
+#include "gpuperf/memory.h"
+
+enum {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2
+};
+
+typedef GP_ARRAY(const char *) word_list;
+
+struct option_spec;
+
+// Checks an option's value, and stores it in the option's member of the settings.
+typedef bool option_parser(const struct option_spec *option, const char *value, void *member,
+                           struct gp_error *error);
+
+option_parser parse_flag;     // bool
+option_parser parse_text;     // const char *
+option_parser parse_repeated; // word_list, with an item for each use
+option_parser parse_count;    // int64_t, 0 or more
+option_parser parse_bytes;    // int64_t
+option_parser parse_duration; // int64_t nanoseconds
+option_parser parse_choice;   // int or enum: the position in a value_name such as "table|csv|json"
+
+struct option_spec {
+    const char *name;
+    char letter;            // Or 0.
+    const char *value_name; // NULL if it takes no value.
+    option_parser *parse;
+    size_t offset; // Of its member, within its group's struct.
+    const char *help;
+};
+
+// Options that several commands can share.
+struct option_group {
+    const struct option_spec *options; // Ends with one that has no name.
+    size_t offset;                     // Of the group's struct, within the settings.
+};
+
+#define MOST_OPTION_GROUPS 4
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *operands; // As the usage line shows them.
+    const char *description;
+    const char *examples;
+    struct option_group groups[MOST_OPTION_GROUPS];
+    void (*print_more_help)(FILE *stream); // For lists that come from a table. Or NULL.
+
+    // The settings are a struct of the command's own, which starts as a copy of `defaults`.
+    const void *defaults;
+    size_t settings_size;
+    // Options end at the first operand, which begins another program's command line.
+    bool runs_program;
+    // Returns the exit status. `operands` ends with NULL.
+    int (*run)(void *settings, char **operands);
+};
+
+// Parses the arguments that follow the command's name, and runs it. Returns the exit status.
+int run_command(const struct command *command, char **arguments);
+void print_command_help(const struct command *command, FILE *stream);
+// One term of a list in --help, with its meaning wrapped beside it.
+void print_help_row(FILE *stream, const char *term, const char *meaning);
+
+// Each writes a line to stderr, made safe for a terminal.
+__attribute__((format(printf, 1, 2))) void print_message(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void print_warning(const char *format, ...);
+// Returns the exit status that the error calls for.
+int print_error(const struct gp_error *error);
+
+#endif

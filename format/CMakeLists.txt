@@ -1,0 +1,23 @@
+add_library(format STATIC
+  base/demangle.c
+  base/error.c
+  base/map.c
+  base/memory.c
+  base/quantity.c
+  base/sort.c
+  base/text.c
+  batch.c
+  chunk.c
+  codec.c
+  definitions.c
+  directory.c
+  identity.c
+  layout.c
+  schema.c
+  sink.c
+  trace.c
+  writer.c)
+target_include_directories(format PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(format PRIVATE deps::zstd deps::xxhash deps::iberty)
+# The codec's loops are written to be vectorised, which -O2 leaves undone.
+target_compile_options(format PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)

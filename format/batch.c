@@ -1,0 +1,109 @@
+// Reads one chunk of streamed rows, decoding only the columns that are asked for.
+#include "reader.h"
+
+struct gp_batch {
+    const struct gp_trace *trace;
+    const struct gp_chunk *chunk;
+    struct gp_open_chunk open;
+    struct gp_codec codec;
+    GP_ARRAY(int64_t) columns[GP_MOST_FIELDS];
+    const int64_t *decoded[GP_MOST_FIELDS];
+};
+
+struct gp_batch *gp_batch_create(const struct gp_trace *trace) {
+    struct gp_batch *batch = gp_allocate(1, sizeof *batch);
+    batch->trace = trace;
+    return batch;
+}
+
+void gp_batch_free(struct gp_batch *batch) {
+    if (!batch) {
+        return;
+    }
+    for (int field = 0; field < GP_MOST_FIELDS; field++) {
+        free(batch->columns[field].items);
+    }
+    gp_codec_free(&batch->codec);
+    free(batch->open.body.bytes);
+    free(batch);
+}
+
+bool gp_batch_load(struct gp_batch *batch, const struct gp_chunk *chunk) {
+    if (batch->chunk == chunk) {
+        return true;
+    }
+    const struct gp_file *file = &batch->trace->files.items[chunk->file];
+    const struct gp_chunk_row *found = &batch->open.header.summary;
+    memset(batch->decoded, 0, sizeof batch->decoded);
+    batch->chunk = NULL;
+    if (!gp_chunk_open(&batch->open, file->fd, chunk->offset, file->directory.seed) ||
+        found->kind != chunk->kind || (size_t)found->rows != chunk->rows) {
+        atomic_store(&batch->trace->is_damaged[chunk->number], true);
+        return false;
+    }
+    batch->chunk = chunk;
+    return true;
+}
+
+const struct gp_chunk *gp_batch_chunk(const struct gp_batch *batch) {
+    return batch->chunk;
+}
+
+bool gp_batch_has(const struct gp_batch *batch, int field) {
+    return field >= 0 && batch->open.frames[field];
+}
+
+// Readers rely on the order of starts, and on the header's bounds for them.
+static bool starts_are_sound(const struct gp_chunk *chunk, const int64_t *starts) {
+    bool is_disordered = false;
+    for (size_t row = 1; row < chunk->rows; row++) {
+        is_disordered |= starts[row] < starts[row - 1];
+    }
+    size_t first = 0;
+    while (first + 1 < chunk->rows && starts[first] == GP_NULL) {
+        first++;
+    }
+    return !is_disordered && starts[first] == chunk->first_ns &&
+           starts[chunk->rows - 1] <= chunk->last_ns;
+}
+
+static const int64_t *decode(struct gp_batch *batch, int field) {
+    const struct gp_chunk *chunk = batch->chunk;
+    const struct gp_field *info = &gp_kinds[chunk->kind].fields[field];
+    bool is_start = info->role == GP_ROLE_START;
+    const int64_t *durations = NULL;
+    if (is_start && batch->open.columns[field].encoding == GP_ENCODING_GAP) {
+        durations = gp_batch_role(batch, GP_ROLE_DURATION);
+    }
+    int64_t *values = GP_RESERVE(batch->columns[field], chunk->rows);
+    if (gp_chunk_decode(&batch->open, &batch->codec, field, durations, values, NULL)) {
+        gp_translate(&batch->trace->files.items[chunk->file], info->type, values, chunk->rows);
+        if (!is_start || starts_are_sound(chunk, values)) {
+            return values;
+        }
+    }
+    // The checksum held, so the writer was at fault. Unknown is better than wrong.
+    atomic_store(&batch->trace->is_damaged[chunk->number], true);
+    return batch->trace->nulls;
+}
+
+const int64_t *gp_batch_column(struct gp_batch *batch, int field) {
+    if (!gp_batch_has(batch, field)) {
+        return batch->trace->nulls;
+    }
+    if (!batch->decoded[field]) {
+        batch->decoded[field] = decode(batch, field);
+    }
+    return batch->decoded[field];
+}
+
+const int64_t *gp_batch_role(struct gp_batch *batch, enum gp_role role) {
+    return gp_batch_column(batch, gp_field_with_role(batch->chunk->kind, role));
+}
+
+void gp_batch_row(struct gp_batch *batch, size_t row, void *out) {
+    int64_t *fields = out;
+    for (int field = 0; field < gp_kinds[batch->chunk->kind].field_count; field++) {
+        fields[field] = gp_batch_column(batch, field)[row];
+    }
+}

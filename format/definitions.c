@@ -1,0 +1,194 @@
+// Merges the definitions and notes of each file into the trace's one set of ids and one clock.
+#include "reader.h"
+
+// A lost chunk leaves a hole in the ids; a larger jump than this is nonsense.
+#define LARGEST_ID_JUMP (64 * GP_CHUNK_ROWS)
+// Definitions compress well, but not without end.
+#define MEMORY_ALLOWANCE (INT64_C(128) << 20)
+#define MEMORY_PER_FILE_BYTE 512
+#define MEMORY_PER_ROW 128
+
+struct loader {
+    struct gp_trace *trace;
+    struct gp_file *file;
+    struct gp_open_chunk chunk;
+    struct gp_codec codec;
+    struct gp_buffer blobs;
+    int64_t memory_left;
+    bool has_clock;
+};
+
+static int64_t translate_time(int64_t time, int64_t offset_ns) {
+    int64_t shifted;
+    bool is_bad = time == GP_NULL || __builtin_add_overflow(time, offset_ns, &shifted) ||
+                  shifted <= -GP_TIME_LIMIT || shifted >= GP_TIME_LIMIT;
+    return is_bad ? GP_NULL : shifted;
+}
+
+void gp_translate(const struct gp_file *file, enum gp_type type, int64_t *values, size_t count) {
+    if (gp_is_reference(type)) {
+        const int64_t *ids = file->ids[gp_types[type].refers_to].items;
+        uint64_t id_count = file->ids[gp_types[type].refers_to].count;
+        for (size_t i = 0; i < count; i++) {
+            values[i] = (uint64_t)values[i] < id_count ? ids[values[i]] : GP_NULL;
+        }
+    } else if (type == GP_TYPE_TIME) {
+        int64_t offset_ns = file->clock_offset_ns;
+        for (size_t i = 0; i < count; i++) {
+            values[i] = translate_time(values[i], offset_ns);
+        }
+    } else if (type == GP_TYPE_DURATION || type == GP_TYPE_BYTES) {
+        for (size_t i = 0; i < count; i++) {
+            values[i] = (uint64_t)values[i] < GP_DURATION_LIMIT ? values[i] : GP_NULL;
+        }
+    }
+}
+
+// Where the trace's id for the file's `id` is kept, or NULL if the id is nonsense.
+static int64_t *slot_for(struct loader *loader, enum gp_kind kind, int64_t id) {
+    gp_id_table *ids = &loader->file->ids[kind];
+    if (id < 0 || (size_t)id > ids->count + LARGEST_ID_JUMP || loader->memory_left < 0) {
+        return NULL;
+    }
+    while (ids->count <= (size_t)id) {
+        GP_PUSH(*ids, GP_NULL);
+        loader->memory_left -= 2 * (int64_t)sizeof(int64_t);
+    }
+    return &ids->items[id];
+}
+
+static bool add_strings(struct loader *loader, const struct gp_string_row *rows, size_t count) {
+    size_t used = 0;
+    for (const struct gp_string_row *row = rows; row < rows + count; row++) {
+        int64_t *slot = slot_for(loader, GP_STRING, row->id);
+        if (!slot || (uint64_t)row->text > loader->blobs.size - used) {
+            return false;
+        }
+        const void *text = row->text ? loader->blobs.bytes + used : (const void *)"";
+        *slot = gp_intern(&loader->trace->strings, text, row->text);
+        used += row->text;
+    }
+    loader->trace->counts[GP_STRING] = loader->trace->strings.entries.count;
+    return true;
+}
+
+static void append_row(struct gp_trace *trace, enum gp_kind kind, const int64_t *row) {
+    gp_buffer_append(&trace->rows[kind], row, gp_kinds[kind].field_count * sizeof *row);
+    trace->counts[kind]++;
+}
+
+static bool add_definition(struct loader *loader, enum gp_kind kind, int64_t *row) {
+    struct gp_trace *trace = loader->trace;
+    int64_t *slot = slot_for(loader, kind, row[0]);
+    if (!slot) {
+        return false;
+    }
+    if (*slot == GP_NULL) {
+        *slot = row[0] = gp_identify(&trace->identities[kind], kind, row);
+        if ((size_t)*slot == trace->counts[kind]) {
+            append_row(trace, kind, row);
+        }
+        return true;
+    }
+    // An update leaves keys alone, and with them a stack's parent: no cycle can form.
+    int64_t *known = (int64_t *)gp_trace_row(trace, kind, *slot);
+    for (int field = 1; field < gp_kinds[kind].field_count; field++) {
+        if (row[field] != GP_NULL && gp_kinds[kind].fields[field].role != GP_ROLE_KEY) {
+            known[field] = row[field];
+        }
+    }
+    return true;
+}
+
+// Puts a later file on the first one's clock, by their wall-clock times unless they share a boot.
+static void set_clock(struct loader *loader, struct gp_recording_row own) {
+    loader->has_clock = true;
+    if (!loader->trace->counts[GP_RECORDING]) {
+        return;
+    }
+    const struct gp_recording_row *first = GP_GET(loader->trace, recording, 0);
+    gp_translate(loader->file, GP_TYPE_TEXT, &own.boot, 1);
+    int64_t times[] = {own.wall_clock, own.start, first->wall_clock, first->start};
+    for (size_t i = 0; i < GP_COUNT_OF(times); i++) {
+        if (times[i] < 0 || times[i] >= GP_TIME_LIMIT) {
+            return;
+        }
+    }
+    if (own.boot == GP_NULL || own.boot != first->boot) {
+        loader->file->clock_offset_ns =
+            (own.wall_clock - own.start) - (first->wall_clock - first->start);
+    }
+}
+
+static bool add_rows(struct loader *loader, enum gp_kind kind, int64_t *rows, size_t count) {
+    const struct gp_kind_info *info = &gp_kinds[kind];
+    if (kind == GP_STRING) {
+        return add_strings(loader, (const struct gp_string_row *)rows, count);
+    }
+    if (kind == GP_RECORDING && !loader->has_clock) {
+        set_clock(loader, *(const struct gp_recording_row *)rows);
+    }
+    for (int64_t *row = rows; row < rows + count * info->field_count; row += info->field_count) {
+        for (int field = 0; field < info->field_count; field++) {
+            gp_translate(loader->file, info->fields[field].type, &row[field], 1);
+        }
+        if (info->class == GP_CLASS_NOTE) {
+            append_row(loader->trace, kind, row);
+        } else if (!add_definition(loader, kind, row)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void load_chunk(struct loader *loader, const struct gp_chunk_row *entry) {
+    struct gp_file *file = loader->file;
+    const struct gp_chunk_row *found = &loader->chunk.header.summary;
+    loader->blobs.size = 0;
+    bool is_whole = gp_chunk_open(&loader->chunk, file->fd, entry->offset, file->directory.seed) &&
+                    found->kind == entry->kind;
+    int64_t *rows =
+        is_whole ? gp_chunk_decode_rows(&loader->chunk, &loader->codec, &loader->blobs) : NULL;
+    if (!rows || !add_rows(loader, entry->kind, rows, found->rows)) {
+        file->health.damaged_chunks++;
+        file->health.damaged_rows += entry->rows;
+    }
+    loader->memory_left -= entry->rows * MEMORY_PER_ROW + (int64_t)loader->blobs.size;
+    free(rows);
+}
+
+bool gp_load_definitions(struct gp_trace *trace, struct gp_file *file, struct gp_error *error) {
+    struct loader loader = {
+        .trace = trace,
+        .file = file,
+        .memory_left = MEMORY_ALLOWANCE + MEMORY_PER_FILE_BYTE * file->directory.file_size,
+    };
+    for (size_t i = 0; i < file->directory.chunks.count && loader.memory_left >= 0; i++) {
+        const struct gp_chunk_row *entry = &file->directory.chunks.items[i];
+        if (entry->kind < GP_KIND_COUNT && !gp_is_streamed(entry->kind)) {
+            load_chunk(&loader, entry);
+        }
+    }
+    free(loader.chunk.body.bytes);
+    free(loader.blobs.bytes);
+    gp_codec_free(&loader.codec);
+    if (loader.memory_left < 0) {
+        return gp_fail(error, "%s defines more than a trace of its size can", file->name);
+    }
+    return true;
+}
+
+int64_t gp_file_process(struct gp_trace *trace, struct gp_file *file, struct gp_map *made_up,
+                        int64_t process) {
+    int64_t known = process;
+    gp_translate(file, GP_TYPE_PROCESS, &known, 1);
+    if (known != GP_NULL) {
+        return known;
+    }
+    int64_t *id = gp_map_at(made_up, process, GP_NULL);
+    if (*id == GP_NULL) {
+        *id = trace->identities[GP_PROCESS].count++;
+        append_row(trace, GP_PROCESS, (const int64_t *)&GP_ROW(process, .id = *id));
+    }
+    return *id;
+}

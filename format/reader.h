@@ -1,0 +1,46 @@
+// The inside of an open trace, shared by the code that loads it and the batches that read it.
+#ifndef GPUPERF_FORMAT_READER_H
+#define GPUPERF_FORMAT_READER_H
+
+#include <stdatomic.h>
+
+#include "directory.h"
+#include "gpuperf/trace.h"
+#include "identity.h"
+
+// The trace's id for each of a file's own; GP_NULL where the definition is missing.
+typedef GP_ARRAY(int64_t) gp_id_table;
+
+struct gp_file {
+    char *name;
+    int fd;
+    struct gp_directory directory;
+    gp_id_table ids[GP_KIND_COUNT];
+    int64_t clock_offset_ns; // Added to its times.
+    struct gp_file_health health;
+};
+
+struct gp_trace {
+    GP_ARRAY(struct gp_file) files;
+    struct gp_interner strings;
+    struct gp_identities identities[GP_KIND_COUNT];
+    struct gp_buffer rows[GP_KIND_COUNT]; // Definitions and notes.
+    size_t counts[GP_KIND_COUNT];
+    GP_ARRAY(struct gp_chunk) chunks;
+    atomic_bool *is_damaged; // By chunk number.
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t *nulls; // GP_CHUNK_ROWS of them.
+};
+
+// Adds a file's definitions and notes to the trace. Fails if they would take absurd memory.
+bool gp_load_definitions(struct gp_trace *trace, struct gp_file *file, struct gp_error *error);
+
+// The trace's id for a process that a chunk names, made up if its definition was lost.
+int64_t gp_file_process(struct gp_trace *trace, struct gp_file *file, struct gp_map *made_up,
+                        int64_t process);
+
+// Turns a file's values of that type into the trace's, in place.
+void gp_translate(const struct gp_file *file, enum gp_type type, int64_t *values, size_t count);
+
+#endif

@@ -1,0 +1,214 @@
+// Opens files as one trace, and answers what can be known without reading its streamed rows.
+#include <unistd.h>
+
+#include "reader.h"
+
+static void add_chunks(struct gp_trace *trace, size_t file_number) {
+    struct gp_file *file = &trace->files.items[file_number];
+    struct gp_map made_up = {0};
+    for (size_t i = 0; i < file->directory.chunks.count; i++) {
+        const struct gp_chunk_row *entry = &file->directory.chunks.items[i];
+        if (entry->kind >= GP_KIND_COUNT) {
+            file->health.unknown_rows += entry->rows;
+        } else if (gp_is_streamed(entry->kind)) {
+            int64_t times[] = {entry->first, entry->last};
+            gp_translate(file, GP_TYPE_TIME, times, 2);
+            struct gp_chunk chunk = {
+                .kind = entry->kind,
+                .process = gp_file_process(trace, file, &made_up, entry->process),
+                .rows = entry->rows,
+                .untimed = entry->untimed,
+                .first_ns = times[0],
+                .last_ns = times[0] == GP_NULL ? GP_NULL : GP_MAX(times[0], times[1]),
+                .least_correlation = entry->least_correlation,
+                .most_correlation = entry->most_correlation,
+                .file = file_number,
+                .offset = entry->offset,
+            };
+            GP_PUSH(trace->chunks, chunk);
+            trace->counts[entry->kind] += entry->rows;
+        }
+    }
+    gp_map_free(&made_up);
+}
+
+static bool load_file(struct gp_trace *trace, size_t file_number, struct gp_error *error) {
+    struct gp_file *file = &trace->files.items[file_number];
+    if (!gp_directory_read(&file->directory, file->fd, file->name, error)) {
+        return false;
+    }
+    file->health = (struct gp_file_health){
+        .name = file->name,
+        .size = file->directory.file_size,
+        .is_closed = file->directory.is_closed,
+        .skipped_bytes = file->directory.skipped_bytes,
+    };
+    if (!gp_load_definitions(trace, file, error)) {
+        return false;
+    }
+    add_chunks(trace, file_number);
+    return true;
+}
+
+static int compare_owners(const struct gp_chunk *a, enum gp_kind kind, int64_t process) {
+    return a->kind != kind ? GP_COMPARE(a->kind, kind) : GP_COMPARE(a->process, process);
+}
+
+static int compare_chunks(const void *left, const void *right) {
+    const struct gp_chunk *a = left;
+    const struct gp_chunk *b = right;
+    int order = compare_owners(a, b->kind, b->process);
+    order = order ? order : GP_COMPARE(a->first_ns, b->first_ns);
+    return order ? order : GP_COMPARE(a->offset, b->offset);
+}
+
+static void include_time(struct gp_trace *trace, int64_t ns) {
+    if (ns != GP_NULL) {
+        trace->start_ns = trace->start_ns == GP_NULL ? ns : GP_MIN(trace->start_ns, ns);
+        trace->end_ns = GP_MAX(trace->end_ns, ns);
+    }
+}
+
+static void arrange(struct gp_trace *trace) {
+    GP_RESERVE(trace->chunks, 1);
+    gp_sort(trace->chunks.items, trace->chunks.count, sizeof(struct gp_chunk), compare_chunks);
+    trace->is_damaged = gp_allocate(trace->chunks.count, sizeof *trace->is_damaged);
+    trace->start_ns = GP_NULL;
+    trace->end_ns = GP_NULL;
+    for (size_t i = 0; i < trace->chunks.count; i++) {
+        trace->chunks.items[i].number = i;
+        include_time(trace, trace->chunks.items[i].first_ns);
+        include_time(trace, trace->chunks.items[i].last_ns);
+    }
+    for (size_t id = 0; id < trace->counts[GP_RECORDING]; id++) {
+        include_time(trace, GP_GET(trace, recording, id)->start);
+        include_time(trace, GP_GET(trace, recording, id)->end);
+    }
+}
+
+struct gp_trace *gp_trace_open(const struct gp_trace_source *sources, size_t count,
+                               struct gp_error *error) {
+    struct gp_trace *trace = gp_allocate(1, sizeof *trace);
+    trace->nulls = gp_allocate(GP_CHUNK_ROWS, sizeof *trace->nulls);
+    for (size_t row = 0; row < GP_CHUNK_ROWS; row++) {
+        trace->nulls[row] = GP_NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct gp_file file = {.name = gp_format("%s", sources[i].name), .fd = sources[i].fd};
+        GP_PUSH(trace->files, file);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!load_file(trace, i, error)) {
+            gp_trace_close(trace);
+            return NULL;
+        }
+    }
+    arrange(trace);
+    return trace;
+}
+
+void gp_trace_close(struct gp_trace *trace) {
+    if (!trace) {
+        return;
+    }
+    for (size_t i = 0; i < trace->files.count; i++) {
+        struct gp_file *file = &trace->files.items[i];
+        for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
+            free(file->ids[kind].items);
+        }
+        free(file->directory.chunks.items);
+        free(file->name);
+        close(file->fd);
+    }
+    for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
+        gp_identities_free(&trace->identities[kind]);
+        free(trace->rows[kind].bytes);
+    }
+    gp_interner_free(&trace->strings);
+    free(trace->files.items);
+    free(trace->chunks.items);
+    free(trace->is_damaged);
+    free(trace->nulls);
+    free(trace);
+}
+
+size_t gp_trace_file_count(const struct gp_trace *trace) {
+    return trace->files.count;
+}
+
+struct gp_file_health gp_trace_file_health(const struct gp_trace *trace, size_t file) {
+    struct gp_file_health health = trace->files.items[file].health;
+    for (size_t i = 0; i < trace->chunks.count; i++) {
+        if (trace->chunks.items[i].file == file && atomic_load(&trace->is_damaged[i])) {
+            health.damaged_chunks++;
+            health.damaged_rows += (int64_t)trace->chunks.items[i].rows;
+        }
+    }
+    return health;
+}
+
+size_t gp_trace_count(const struct gp_trace *trace, enum gp_kind kind) {
+    return trace->counts[kind];
+}
+
+const void *gp_trace_row(const struct gp_trace *trace, enum gp_kind kind, int64_t id) {
+    if (id == GP_NULL) {
+        return trace->nulls;
+    }
+    return trace->rows[kind].bytes + id * gp_kinds[kind].field_count * sizeof(int64_t);
+}
+
+const char *gp_trace_text(const struct gp_trace *trace, int64_t id) {
+    return id == GP_NULL ? NULL : trace->strings.entries.items[id].bytes;
+}
+
+size_t gp_trace_text_size(const struct gp_trace *trace, int64_t id) {
+    return id == GP_NULL ? 0 : trace->strings.entries.items[id].size;
+}
+
+int64_t gp_trace_find_text(const struct gp_trace *trace, const char *text) {
+    return gp_interner_find(&trace->strings, text, strlen(text));
+}
+
+int64_t gp_trace_start_ns(const struct gp_trace *trace) {
+    return trace->start_ns;
+}
+
+int64_t gp_trace_end_ns(const struct gp_trace *trace) {
+    return trace->end_ns;
+}
+
+// The position of the first chunk that is not ordered before that kind and process.
+static size_t lower_bound(const struct gp_trace *trace, enum gp_kind kind, int64_t process) {
+    size_t low = 0;
+    size_t high = trace->chunks.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_owners(&trace->chunks.items[middle], kind, process) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static struct gp_chunks chunks_between(const struct gp_trace *trace, enum gp_kind kind,
+                                       int64_t from_process, int64_t to_process) {
+    size_t first = lower_bound(trace, kind, from_process);
+    size_t end = lower_bound(trace, kind, to_process);
+    return (struct gp_chunks){trace->chunks.items + first, end - first};
+}
+
+struct gp_chunks gp_trace_all_chunks(const struct gp_trace *trace) {
+    return (struct gp_chunks){trace->chunks.items, trace->chunks.count};
+}
+
+struct gp_chunks gp_trace_chunks(const struct gp_trace *trace, enum gp_kind kind) {
+    return chunks_between(trace, kind, 0, INT64_MAX);
+}
+
+struct gp_chunks gp_trace_process_chunks(const struct gp_trace *trace, enum gp_kind kind,
+                                         int64_t process) {
+    return chunks_between(trace, kind, process, process + 1);
+}

@@ -1,0 +1,303 @@
+// The one table of what a trace can hold. The row structs, the codec, `script`, the table exports
+// and the format's documentation all come from it.
+//
+// Ids are permanent: append kinds and fields, and never renumber, reuse or retype one. Every value
+// is an int64_t, and any may be GP_NULL, which means "not known".
+#ifndef GPUPERF_KINDS_H
+#define GPUPERF_KINDS_H
+
+// clang-format off
+
+// K(id, CONSTANT, name, class, meaning)
+#define GP_KINDS(K) \
+    K(0,  CHUNK,      chunk,      INDEX,      "Where a chunk lies, and a copy of its header") \
+    K(1,  STRING,     string,     DEFINITION, "A text that other rows refer to") \
+    K(2,  SCHEMA,     schema,     NOTE,       "One field of this table, as the writer knew it") \
+    K(3,  RECORDING,  recording,  DEFINITION, "One run of gpuperf record, or one imported file") \
+    K(4,  PROCESS,    process,    DEFINITION, "A process, until it ends or calls exec") \
+    K(5,  THREAD,     thread,     DEFINITION, "A CPU thread") \
+    K(6,  DEVICE,     device,     DEFINITION, "A GPU") \
+    K(7,  STREAM,     stream,     DEFINITION, "A CUDA stream of one context of one process") \
+    K(8,  SHAPE,      shape,      DEFINITION, "How a kernel was launched") \
+    K(9,  PROPERTY,   property,   NOTE,       "A named fact, such as a version or a setting") \
+    K(10, ANCHOR,     anchor,     NOTE,       "The wall-clock time at a moment of the trace") \
+    K(11, LOSS,       loss,       NOTE,       "Records that were produced and are not here") \
+    K(12, NOTICE,     notice,     NOTE,       "Something that whoever reads the trace must know") \
+    K(13, KERNEL,     kernel,     GPU_WORK,   "A kernel's run on the GPU") \
+    K(14, MEMCPY,     memcpy,     GPU_WORK,   "A copy") \
+    K(15, MEMSET,     memset,     GPU_WORK,   "A set") \
+    K(16, API,        api,        CPU_EVENT,  "A call to the CUDA runtime or driver") \
+    K(17, RANGE,      range,      CPU_EVENT,  "A named span: an NVTX range, an operator, a frame") \
+    K(18, MARK,       mark,       DETAIL,     "A named instant") \
+    K(19, WAIT,       wait,       DETAIL,     "The stream and event that a call waits on or records") \
+    K(20, ALLOCATION, allocation, DETAIL,     "Memory allocated or freed") \
+    K(21, GRAPH,      graph,      DETAIL,     "A whole graph's run, when its nodes were not recorded") \
+    K(22, MIGRATION,  migration,  DETAIL,     "Unified memory moving or faulting") \
+    K(23, OVERHEAD,   overhead,   DETAIL,     "Time that CUPTI or the driver spent on its own work") \
+    K(24, CALLBACK,   callback,   DETAIL,     "A host function or stream callback's run") \
+    K(25, COUNTER,    counter,    DETAIL,     "A named level, which holds until its next row")
+
+// F(id, name, type, encoding, role, meaning)
+#define GP_FIELDS_chunk(F) \
+    F(1, offset,            BYTES,     DELTA, NONE,        "From the start of the file") \
+    F(2, kind,              NUMBER,    PLAIN, NONE,        "Its kind's id") \
+    F(3, process,           NUMBER,    PLAIN, NONE,        "Its process's id") \
+    F(4, rows,              NUMBER,    PLAIN, NONE,        "How many rows it holds") \
+    F(5, untimed,           NUMBER,    PLAIN, NONE,        "How many of them lack a start or a duration") \
+    F(6, first,             TIME,      DELTA, NONE,        "The earliest start") \
+    F(7, last,              TIME,      DELTA, NONE,        "The latest end") \
+    F(8, least_correlation, NUMBER,    DELTA, NONE,        "The least correlation id") \
+    F(9, most_correlation,  NUMBER,    DELTA, NONE,        "The greatest correlation id")
+
+#define GP_FIELDS_string(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, text,              BLOB,      PLAIN, NONE,        "Any bytes")
+
+#define GP_FIELDS_schema(F) \
+    F(1, kind_id,           NUMBER,    PLAIN, NONE,        "The kind's permanent id") \
+    F(2, kind,              TEXT,      PLAIN, NONE,        "The kind's name") \
+    F(3, field_id,          NUMBER,    PLAIN, NONE,        "The field's permanent id within the kind") \
+    F(4, field,             TEXT,      PLAIN, NONE,        "The field's name") \
+    F(5, type,              TEXT,      PLAIN, NONE,        "The field's type, which gives its unit") \
+    F(6, role,              TEXT,      PLAIN, NONE,        "The field's role")
+
+#define GP_FIELDS_recording(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, tool,              TEXT,      PLAIN, NONE,        "What measured it") \
+    F(3, command,           TEXT,      PLAIN, NONE,        "The command line, quoted for a shell") \
+    F(4, host,              TEXT,      PLAIN, NONE,        "The machine's name") \
+    F(5, boot,              TEXT,      PLAIN, NONE,        "The kernel's boot id: equal ids share a clock") \
+    F(6, start,             TIME,      PLAIN, NONE,        "When it began") \
+    F(7, end,               TIME,      PLAIN, NONE,        "When it ended") \
+    F(8, wall_clock,        NUMBER,    PLAIN, NONE,        "Nanoseconds since 1970 at `start`") \
+    F(9, ending,            TEXT,      PLAIN, NONE,        "How it ended, in words") \
+    F(10, exit_code,        NUMBER,    PLAIN, NONE,        "The command's exit code") \
+    F(11, signal,           NUMBER,    PLAIN, NONE,        "The signal that killed the command")
+
+#define GP_FIELDS_process(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, recording,         RECORDING, PLAIN, NONE,        "The recording it belongs to") \
+    F(3, pid,               NUMBER,    PLAIN, NONE,        "Its process id") \
+    F(4, parent_pid,        NUMBER,    PLAIN, NONE,        "Its parent's process id") \
+    F(5, name,              TEXT,      PLAIN, NONE,        "Its short name") \
+    F(6, command,           TEXT,      PLAIN, NONE,        "Its command line") \
+    F(7, rank,              NUMBER,    PLAIN, NONE,        "Its rank in a distributed job") \
+    F(8, start,             TIME,      PLAIN, NONE,        "When it was first seen") \
+    F(9, end,               TIME,      PLAIN, NONE,        "When it was last seen") \
+    F(10, ending,           TEXT,      PLAIN, NONE,        "How it ended, in words")
+
+#define GP_FIELDS_thread(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, process,           PROCESS,   PLAIN, NONE,        "Its process") \
+    F(3, tid,               NUMBER,    PLAIN, NONE,        "Its thread id") \
+    F(4, name,              TEXT,      PLAIN, NONE,        "Its name") \
+    F(5, driver_stage,      TEXT,      PLAIN, NONE,        "For a thread that CUDA or gpuperf added, at which stage")
+
+#define GP_FIELDS_device(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, uuid,              TEXT,      PLAIN, KEY,         "Identifies it across processes and traces") \
+    F(3, recording,         RECORDING, PLAIN, NONE,        "The first recording that saw it") \
+    F(4, ordinal,           NUMBER,    PLAIN, NONE,        "Its number in the first process that used it") \
+    F(5, name,              TEXT,      PLAIN, NONE,        "Its model") \
+    F(6, compute_major,     NUMBER,    PLAIN, NONE,        "Compute capability, before the point") \
+    F(7, compute_minor,     NUMBER,    PLAIN, NONE,        "Compute capability, after the point") \
+    F(8, memory,            BYTES,     PLAIN, NONE,        "Its global memory") \
+    F(9, sm_count,          NUMBER,    PLAIN, NONE,        "Its multiprocessors") \
+    F(10, warp_size,        NUMBER,    PLAIN, NONE,        "Threads in a warp") \
+    F(11, threads_per_sm,   NUMBER,    PLAIN, NONE,        "Most resident threads") \
+    F(12, blocks_per_sm,    NUMBER,    PLAIN, NONE,        "Most resident blocks") \
+    F(13, registers_per_sm, NUMBER,    PLAIN, NONE,        "Size of the register file") \
+    F(14, shared_per_sm,    BYTES,     PLAIN, NONE,        "Most shared memory") \
+    F(15, threads_per_block, NUMBER,   PLAIN, NONE,        "Most threads in a block") \
+    F(16, registers_per_block, NUMBER, PLAIN, NONE,        "Most registers in a block") \
+    F(17, shared_per_block, BYTES,     PLAIN, NONE,        "Most shared memory in a block, without opting in")
+
+#define GP_FIELDS_stream(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, process,           PROCESS,   PLAIN, NONE,        "Its process") \
+    F(3, device,            DEVICE,    PLAIN, NONE,        "Its device") \
+    F(4, context,           NUMBER,    PLAIN, NONE,        "CUPTI's id for its context") \
+    F(5, number,            NUMBER,    PLAIN, NONE,        "CUPTI's id for it") \
+    F(6, name,              TEXT,      PLAIN, NONE,        "The name the program gave it") \
+    F(7, mode,              TEXT,      PLAIN, NONE,        "legacy (the default stream), blocking or non-blocking")
+
+#define GP_FIELDS_shape(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, grid_x,            NUMBER,    PLAIN, KEY,         "Blocks in x") \
+    F(3, grid_y,            NUMBER,    PLAIN, KEY,         "Blocks in y") \
+    F(4, grid_z,            NUMBER,    PLAIN, KEY,         "Blocks in z") \
+    F(5, block_x,           NUMBER,    PLAIN, KEY,         "Threads of a block in x") \
+    F(6, block_y,           NUMBER,    PLAIN, KEY,         "Threads of a block in y") \
+    F(7, block_z,           NUMBER,    PLAIN, KEY,         "Threads of a block in z") \
+    F(8, cluster_x,         NUMBER,    PLAIN, KEY,         "Blocks of a cluster in x, if it has clusters") \
+    F(9, cluster_y,         NUMBER,    PLAIN, KEY,         "Blocks of a cluster in y") \
+    F(10, cluster_z,        NUMBER,    PLAIN, KEY,         "Blocks of a cluster in z") \
+    F(11, registers,        NUMBER,    PLAIN, KEY,         "Registers of each thread") \
+    F(12, shared,           BYTES,     PLAIN, KEY,         "Shared memory of each block, static and dynamic") \
+    F(13, dynamic_shared,   BYTES,     PLAIN, KEY,         "The dynamic part of it") \
+    F(14, local,            BYTES,     PLAIN, KEY,         "Local memory of each thread")
+
+#define GP_FIELDS_property(F) \
+    F(1, recording,         RECORDING, PLAIN, NONE,        "The recording it describes") \
+    F(2, process,           PROCESS,   PLAIN, NONE,        "The process it describes, if only one") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "What it is") \
+    F(4, value,             TEXT,      PLAIN, NONE,        "Its value")
+
+#define GP_FIELDS_anchor(F) \
+    F(1, recording,         RECORDING, PLAIN, NONE,        "Whose clock it is") \
+    F(2, start,             TIME,      DELTA, START,       "The moment") \
+    F(3, wall_clock,        NUMBER,    DELTA, NONE,        "Nanoseconds since 1970")
+
+#define GP_FIELDS_loss(F) \
+    F(1, process,           PROCESS,   PLAIN, NONE,        "Whose records they were") \
+    F(2, start,             TIME,      DELTA, START,       "When the loss was seen") \
+    F(3, cause,             TEXT,      PLAIN, NAME,        "Why, in words") \
+    F(4, count,             NUMBER,    PLAIN, NONE,        "How many records")
+
+#define GP_FIELDS_notice(F) \
+    F(1, process,           PROCESS,   PLAIN, NONE,        "The process it concerns, if only one") \
+    F(2, start,             TIME,      DELTA, START,       "When it happened") \
+    F(3, topic,             TEXT,      PLAIN, NAME,        "A fixed word for scripts") \
+    F(4, message,           TEXT,      PLAIN, NONE,        "What happened, and the remedy") \
+    F(5, partial,           NUMBER,    PLAIN, NONE,        "1 if the trace lacks work because of it")
+
+// The fields that every kind of GPU work begins with.
+#define GP_FIELDS_OF_WORK(F) \
+    F(1, start,             TIME,      GAP,   START,       "When it began on the GPU") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "Unknown if it was not timed") \
+    F(3, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call that caused it") \
+    F(4, name,              TEXT,      PLAIN, NAME,        "In full, demangled") \
+    F(5, stream,            STREAM,    PLAIN, STREAM,      "Where it ran") \
+    F(6, graph,             NUMBER,    PLAIN, GRAPH,       "The executable graph it is part of") \
+    F(7, node,              NUMBER,    DELTA, NODE,        "Its node in that graph") \
+    F(8, unfinished,        NUMBER,    PLAIN, UNFINISHED,  "1 if it was still queued or running when its process ended")
+
+#define GP_FIELDS_kernel(F) \
+    GP_FIELDS_OF_WORK(F) \
+    F(9, shape,             SHAPE,     PLAIN, NONE,        "Its grid, block and resources") \
+    F(10, arguments,        TEXT,      PLAIN, ARGUMENTS,   "More facts, such as a collective's, as a JSON object")
+
+#define GP_FIELDS_memcpy(F) \
+    GP_FIELDS_OF_WORK(F) \
+    F(9, bytes,             BYTES,     PLAIN, BYTES,       "How much was copied") \
+    F(10, direction,        TEXT,      PLAIN, NONE,        "HtoD, DtoH, DtoD, PtoP, HtoH, or with A for an array") \
+    F(11, source,           TEXT,      PLAIN, NONE,        "Pageable, Pinned, Device, Managed, Array...") \
+    F(12, destination,      TEXT,      PLAIN, NONE,        "Likewise") \
+    F(13, source_device,    DEVICE,    PLAIN, NONE,        "For a copy between devices") \
+    F(14, destination_device, DEVICE,  PLAIN, NONE,        "Likewise") \
+    F(15, batch,            NUMBER,    PLAIN, NONE,        "How many copies it stands for, if more than one")
+
+#define GP_FIELDS_memset(F) \
+    GP_FIELDS_OF_WORK(F) \
+    F(9, bytes,             BYTES,     PLAIN, BYTES,       "How much was set") \
+    F(10, destination,      TEXT,      PLAIN, NONE,        "The kind of memory, as for a copy") \
+    F(11, value,            NUMBER,    PLAIN, NONE,        "What it was set to")
+
+#define GP_FIELDS_api(F) \
+    F(1, start,             TIME,      GAP,   START,       "When it was called") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "Unknown if it never returned") \
+    F(3, correlation,       NUMBER,    DELTA, CORRELATION, "Unique in its process") \
+    F(4, name,              TEXT,      PLAIN, NAME,        "With no version suffix") \
+    F(5, thread,            THREAD,    PLAIN, THREAD,      "The caller") \
+    F(6, result,            NUMBER,    PLAIN, NONE,        "Its cudaError_t or CUresult") \
+    F(7, external,          NUMBER,    DELTA, NONE,        "The id that a framework gave the work it is part of")
+
+#define GP_FIELDS_range(F) \
+    F(1, start,             TIME,      DELTA, START,       "When it began") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "How long it was open") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "Its message") \
+    F(4, thread,            THREAD,    PLAIN, THREAD,      "Where it began") \
+    F(5, source,            TEXT,      PLAIN, NONE,        "annotation (NVTX too), operator, module, python, or another tool's category") \
+    F(6, domain,            TEXT,      PLAIN, NONE,        "Its NVTX domain, unless the default one") \
+    F(7, end_thread,        THREAD,    PLAIN, NONE,        "Where it ended, for a start/end range, which need not nest") \
+    F(8, unfinished,        NUMBER,    PLAIN, UNFINISHED,  "1 if it was never closed, and so lasts until its process ends") \
+    F(9, payload,           REAL,      PLAIN, NONE,        "Its NVTX payload") \
+    F(10, category,         TEXT,      PLAIN, NONE,        "Its NVTX category's name or number") \
+    F(11, external,         NUMBER,    DELTA, NONE,        "The id that a framework gave it") \
+    F(12, sequence,         NUMBER,    DELTA, NONE,        "Shared by a forward operator and its backward one") \
+    F(13, arguments,        TEXT,      PLAIN, ARGUMENTS,   "More facts, as a JSON object")
+
+#define GP_FIELDS_mark(F) \
+    F(1, start,             TIME,      DELTA, START,       "When") \
+    F(2, name,              TEXT,      PLAIN, NAME,        "Its message") \
+    F(3, thread,            THREAD,    PLAIN, THREAD,      "Where") \
+    F(4, domain,            TEXT,      PLAIN, NONE,        "Its NVTX domain, unless the default one") \
+    F(5, payload,           REAL,      PLAIN, NONE,        "Its NVTX payload") \
+    F(6, category,          TEXT,      PLAIN, NONE,        "Its NVTX category's name or number")
+
+#define GP_FIELDS_wait(F) \
+    F(1, start,             TIME,      DELTA, START,       "When the call was made") \
+    F(2, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "Context Sync, Stream Sync, Event Sync, Stream Wait Event or Event Record") \
+    F(4, thread,            THREAD,    PLAIN, THREAD,      "The caller") \
+    F(5, stream,            STREAM,    PLAIN, STREAM,      "The stream waited for, made to wait, or recorded on") \
+    F(6, event,             NUMBER,    PLAIN, NONE,        "The event, numbered within its process") \
+    F(7, device,            DEVICE,    PLAIN, NONE,        "The device of the call's context")
+
+#define GP_FIELDS_allocation(F) \
+    F(1, start,             TIME,      DELTA, START,       "When") \
+    F(2, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "allocate or free") \
+    F(4, bytes,             BYTES,     PLAIN, BYTES,       "Its size") \
+    F(5, address,           ADDRESS,   DELTA, NONE,        "Its address") \
+    F(6, memory,            TEXT,      PLAIN, NONE,        "The kind of memory, as for a copy") \
+    F(7, device,            DEVICE,    PLAIN, NONE,        "The device of the call's context")
+
+#define GP_FIELDS_graph(F) \
+    GP_FIELDS_OF_WORK(F)
+
+#define GP_FIELDS_migration(F) \
+    F(1, start,             TIME,      GAP,   START,       "When it began") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "For transfers, GPU faults and throttling") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "HtoD, DtoH, DtoD, GPU fault, CPU fault, thrashing, throttling or remote map") \
+    F(4, bytes,             BYTES,     PLAIN, BYTES,       "How much moved, for transfers") \
+    F(5, faults,            NUMBER,    PLAIN, NONE,        "Groups of GPU faults, or 1 for a CPU fault") \
+    F(6, address,           ADDRESS,   DELTA, NONE,        "The first page") \
+    F(7, device,            DEVICE,    PLAIN, NONE,        "The GPU involved")
+
+#define GP_FIELDS_overhead(F) \
+    F(1, start,             TIME,      GAP,   START,       "When it began") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "How long it took") \
+    F(3, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call it delayed") \
+    F(4, name,              TEXT,      PLAIN, NAME,        "What the time went on") \
+    F(5, thread,            THREAD,    PLAIN, THREAD,      "Where")
+
+#define GP_FIELDS_callback(F) \
+    F(1, start,             TIME,      GAP,   START,       "When the function was entered") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "Unknown if it never returned") \
+    F(3, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call that enqueued it") \
+    F(4, name,              TEXT,      PLAIN, NAME,        "The function's symbol") \
+    F(5, stream,            STREAM,    PLAIN, STREAM,      "The stream it held up") \
+    F(6, thread,            THREAD,    PLAIN, THREAD,      "The thread it ran on") \
+    F(7, status,            NUMBER,    PLAIN, NONE,        "The status that a stream callback was given") \
+    F(8, unfinished,        NUMBER,    PLAIN, UNFINISHED,  "1 if it was still queued or running when its process ended")
+
+#define GP_FIELDS_counter(F) \
+    F(1, start,             TIME,      DELTA, START,       "When") \
+    F(2, name,              TEXT,      PLAIN, NAME,        "What is counted, such as threads") \
+    F(3, value,             REAL,      PLAIN, NONE,        "Its level")
+
+// clang-format on
+
+// The words that analyses look for in text fields.
+#define GP_SOURCE_ANNOTATION "annotation"
+#define GP_SOURCE_OPERATOR "operator"
+#define GP_SOURCE_MODULE "module"
+#define GP_SOURCE_PYTHON "python"
+
+#define GP_WAIT_CONTEXT "Context Sync"
+#define GP_WAIT_STREAM "Stream Sync"
+#define GP_WAIT_EVENT "Event Sync"
+#define GP_WAIT_STREAM_ON_EVENT "Stream Wait Event"
+#define GP_WAIT_RECORD "Event Record"
+
+#define GP_STREAM_LEGACY "legacy"
+#define GP_STREAM_BLOCKING "blocking"
+#define GP_STREAM_NON_BLOCKING "non-blocking"
+
+#define GP_ALLOCATE "allocate"
+#define GP_FREE "free"
+
+#define GP_COUNTER_THREADS "threads"
+
+#endif

@@ -1,0 +1,54 @@
+// Writes a trace. Rows may come in any order; the writer gathers them by kind and process, and
+// writes definitions before the rows that refer to them. One thread at a time may use a writer.
+//
+// Adding a row cannot fail. When the disk or the size limit is reached the writer is "full": it
+// counts the rows of processes in place of writing them, and spends the room it has kept back on
+// the definitions and notes that say so.
+#ifndef GPUPERF_WRITER_H
+#define GPUPERF_WRITER_H
+
+#include "gpuperf/error.h"
+#include "gpuperf/schema.h"
+
+#define GP_SMALLEST_SIZE_LIMIT (128 << 10)
+
+struct gp_writer;
+
+struct gp_writer_totals {
+    int64_t bytes;
+    int64_t written[GP_KIND_COUNT];
+    int64_t dropped[GP_KIND_COUNT];
+    int full_errno; // Why the writer is full, or 0. EFBIG stands for any size limit.
+};
+
+// Starts a trace on an empty file, which the caller closes. `size_limit` is 0 for none.
+struct gp_writer *gp_writer_create(int fd, int64_t size_limit, struct gp_error *error);
+
+// The id of a text, which is cut at GP_LONGEST_STRING. NULL gives GP_NULL.
+int64_t gp_writer_text(struct gp_writer *writer, const char *text);
+int64_t gp_writer_bytes(struct gp_writer *writer, const char *bytes, size_t size);
+
+// Each takes a pointer to a row struct, such as &GP_ROW(thread, .process = process, .tid = tid).
+
+// Adds a definition and returns its id, which it also stores in the row. If its keys equal those
+// of an earlier one, it is that one.
+#define gp_define(writer, row) gp_writer_define(writer, GP_KIND_OF(*(row)), row)
+// Adds a note, or updates the known fields of the definition whose id the row holds.
+#define gp_note(writer, row) gp_writer_add(writer, GP_KIND_OF(*(row)), GP_NULL, row)
+// Adds a row that belongs to a process.
+#define gp_write(writer, process, row) gp_writer_add(writer, GP_KIND_OF(*(row)), process, row)
+
+int64_t gp_writer_define(struct gp_writer *writer, enum gp_kind kind, void *row);
+void gp_writer_add(struct gp_writer *writer, enum gp_kind kind, int64_t process, const void *row);
+
+// Writes every row that is waiting, so that it survives this process.
+void gp_writer_flush(struct gp_writer *writer);
+
+const struct gp_writer_totals *gp_writer_totals(const struct gp_writer *writer);
+
+// Flushes, then writes the index and the trailer. Fails if any row could not be written; what was
+// written is still a trace.
+bool gp_writer_finish(struct gp_writer *writer, struct gp_error *error);
+void gp_writer_free(struct gp_writer *writer);
+
+#endif
