@@ -22,6 +22,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
 
 add_subdirectory(format)
+add_subdirectory(report)
 add_subdirectory(cmd)
 
 include(CTest)

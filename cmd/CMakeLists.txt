@@ -2,6 +2,6 @@ add_executable(gpuperf
   help.c
   main.c
   options.c)
-target_link_libraries(gpuperf PRIVATE format)
+target_link_libraries(gpuperf PRIVATE format report)
 set_target_properties(gpuperf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS gpuperf)

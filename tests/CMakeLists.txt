@@ -1,3 +1,4 @@
 # Every test runs under CTest, and none needs a GPU.
 add_subdirectory(fake)
 add_subdirectory(scenarios)
+add_subdirectory(unit)
