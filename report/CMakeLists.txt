@@ -1,4 +1,5 @@
 add_library(report STATIC
+  import/inputs.c
   output/escape.c
   output/json.c
   output/output.c
