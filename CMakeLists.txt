@@ -3,6 +3,7 @@ project(gpuperf VERSION 0.1.0 DESCRIPTION "perf for CUDA programs" LANGUAGES C A
 
 option(GPUPERF_PORTABLE "Link every library but glibc statically" OFF)
 option(GPUPERF_WERROR "Treat warnings as errors" OFF)
+option(GPUPERF_FUZZ "Build the libFuzzer targets, with clang" OFF)
 set(GPUPERF_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 if(NOT CMAKE_BUILD_TYPE)

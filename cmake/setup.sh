@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# The set-up that bootstrap, tests/run and .ci/run share. Source it from the top of the tree. Each
+# step does nothing when what it provides is already there.
+
+step() {
+    printf '\n== %s\n' "$*"
+}
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt-get here. If the build fails, install the equivalents of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        if ! dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null |
+            grep -x installed >/dev/null; then
+            missing+=("$package")
+        fi
+    done
+    if ((${#missing[@]} == 0)); then
+        return
+    fi
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "Packages are missing, and there is no sudo. As root, run:" >&2
+            echo "  apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    step "Installing ${missing[*]}"
+    # One unreachable source fails the update, though the packages may all be in the others.
+    "${as_root[@]}" apt-get update -qq || echo "Going on with the package lists at hand." >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_listed_packages() {
+    local packages
+    mapfile -t packages < <(grep -hv -e '^#' -e '^$' "$@")
+    install_packages "${packages[@]}"
+}
+
+make_venv() {
+    if ! .deps/venv/bin/pip --version >/dev/null 2>&1; then
+        install_packages python3-venv ca-certificates
+        python3 -m venv --clear .deps/venv
+    fi
+}
+
+pip_install() {
+    .deps/venv/bin/pip install --quiet --disable-pip-version-check "$@"
+}
+
+# Whether a toolkit has headers as new as the pinned ones, where cmake/Dependencies.cmake looks.
+has_cuda_headers() {
+    local toolkit=${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}} version
+    version=$(sed -n 's/^#define CUDA_VERSION *//p' "$toolkit/include/cuda.h" 2>/dev/null)
+    ((${version:-0} >= 13000)) && [[ -e $toolkit/include/nvtx3/nvToolsExt.h ]] &&
+        [[ -e $toolkit/include/cupti.h || -e $toolkit/extras/CUPTI/include/cupti.h ]]
+}
+
+# The wheels' CUPTI stays too: it lets the example be recorded where there is only a driver.
+fetch_cuda_headers() {
+    if cmp -s cmake/cuda-headers.txt .deps/cuda/installed.txt; then
+        return
+    fi
+    step "No CUDA 13 toolkit: fetching its headers into .deps/cuda"
+    make_venv
+    rm -rf .deps/cuda .deps/wheels
+    pip_install --no-deps --only-binary :all: --target .deps/wheels -r cmake/cuda-headers.txt
+    mv .deps/wheels/nvidia/cu13 .deps/cuda
+    rm -rf .deps/wheels
+    cp cmake/cuda-headers.txt .deps/cuda/installed.txt
+}
+
+set_up_build() {
+    install_listed_packages cmake/packages.txt
+    has_cuda_headers || fetch_cuda_headers
+}
+
+set_up_tests() {
+    install_listed_packages cmake/packages.txt tests/packages.txt
+    set_up_build
+    make_venv
+    if ! cmp -s tests/requirements.txt .deps/venv/installed.txt; then
+        step "Installing the tests' Python packages into .deps/venv"
+        pip_install -r tests/requirements.txt
+        cp tests/requirements.txt .deps/venv/installed.txt
+    fi
+}
+
+# cmake, saying only what goes wrong, with ccache where there is one.
+configure() {
+    local launcher
+    launcher=$(command -v ccache || true)
+    cmake --log-level=WARNING -DCMAKE_C_COMPILER_LAUNCHER="$launcher" "$@" >/dev/null
+}
+
+# Configures build/ with Ninja, unless it was already configured with another generator.
+build_default() {
+    step "Building"
+    CMAKE_GENERATOR=Ninja configure -S . -B build "$@"
+    cmake --build build --parallel "$(nproc)"
+}
