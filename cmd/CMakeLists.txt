@@ -1,7 +1,8 @@
 add_executable(gpuperf
   help.c
   main.c
-  options.c)
+  options.c
+  reading.c)
 target_link_libraries(gpuperf PRIVATE format report)
 set_target_properties(gpuperf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS gpuperf)

@@ -1,0 +1,75 @@
+// The options that choose a trace and a part of it, and the warnings about what it lacks.
+#include "reading.h"
+
+#include "gpuperf/health.h"
+#include "gpuperf/input.h"
+
+#define MOST_WARNINGS 10
+
+static bool parse_limit(const struct option_spec *option, const char *value, void *member,
+                        struct gp_error *error) {
+    return parse_count(option, value, member, error) &&
+           (*(int64_t *)member > 0 || gp_fail_usage(error, "--limit needs at least 1"));
+}
+
+const struct option_spec input_options[] = {
+    {"input", 'i', "PATH", parse_repeated, offsetof(struct input_settings, paths),
+     "A trace, or a folder of them; repeatable. The default is gpuperf.data"},
+    {"time", 0, "FROM,TO", parse_text, offsetof(struct input_settings, time),
+     "Only what overlaps this stretch of the trace, such as 1.5s,2s; either end may be left out"},
+    {"filter", 0, "KEY=GLOB", parse_repeated, offsetof(struct input_settings, filters),
+     "Only what matches, or with != what does not; repeatable. Takes any key of report --sort"},
+    {0},
+};
+
+const struct option_spec listing_options[] = {
+    {"format", 0, "table|csv|json", parse_choice, offsetof(struct listing_settings, format),
+     "CSV and JSON hold full names and integer nanoseconds"},
+    {"limit", 0, "N", parse_limit, offsetof(struct listing_settings, limit), "At most N rows"},
+    {0},
+};
+
+static struct gp_trace *open_paths(const word_list *options, char **operands,
+                                   struct gp_error *error) {
+    word_list paths = {0};
+    for (size_t i = 0; i < options->count; i++) {
+        GP_PUSH(paths, options->items[i]);
+    }
+    for (; operands && *operands; operands++) {
+        GP_PUSH(paths, *operands);
+    }
+    struct gp_trace *trace = gp_open_inputs(paths.items, paths.count, error);
+    free(paths.items);
+    return trace;
+}
+
+bool open_reading(struct reading *reading, const struct input_settings *settings, char **operands,
+                  struct gp_error *error) {
+    struct gp_selection_request request = {settings->time, settings->filters.items,
+                                           settings->filters.count};
+    *reading = (struct reading){0};
+    if (gp_selection_check(&request, error)) {
+        reading->trace = open_paths(&settings->paths, operands, error);
+    }
+    if (reading->trace) {
+        reading->selection = gp_selection_create(reading->trace, &request, error);
+    }
+    if (!reading->selection) {
+        gp_trace_close(reading->trace);
+    }
+    return reading->selection;
+}
+
+void close_reading(struct reading *reading) {
+    struct gp_health health = gp_health_of(reading->trace);
+    fflush(stdout); // So that a terminal shows the warnings last, where they are seen.
+    for (size_t i = 0; i < GP_MIN(health.warnings.count, MOST_WARNINGS); i++) {
+        print_warning("%s", health.warnings.items[i]);
+    }
+    if (health.warnings.count > MOST_WARNINGS) {
+        print_warning("%zu more; 'gpuperf info' lists them", health.warnings.count - MOST_WARNINGS);
+    }
+    gp_health_free(&health);
+    gp_selection_free(reading->selection);
+    gp_trace_close(reading->trace);
+}

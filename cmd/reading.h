@@ -1,0 +1,42 @@
+// What every command that reads traces shares: its options, and the opening and closing.
+//
+//     struct settings { struct input_settings input; struct listing_settings listing; };
+//     .groups = {{input_options, offsetof(struct settings, input)}, ...}
+//
+// All zeros is the default of both.
+#ifndef GPUPERF_CMD_READING_H
+#define GPUPERF_CMD_READING_H
+
+#include "command.h"
+#include "gpuperf/listing.h"
+#include "gpuperf/selection.h"
+
+// -i, --time and --filter.
+struct input_settings {
+    word_list paths;
+    const char *time;
+    word_list filters;
+};
+
+extern const struct option_spec input_options[];
+
+// --format and --limit.
+struct listing_settings {
+    enum gp_format format;
+    int64_t limit; // 0 if it was not given.
+};
+
+extern const struct option_spec listing_options[];
+
+struct reading {
+    struct gp_trace *trace;
+    struct gp_selection *selection;
+};
+
+// Opens the paths of -i and of the operands as one trace. On failure there is nothing to close.
+bool open_reading(struct reading *reading, const struct input_settings *settings, char **operands,
+                  struct gp_error *error);
+// Warns of loss, notices and damage, which reading may have found more of, and closes the trace.
+void close_reading(struct reading *reading);
+
+#endif

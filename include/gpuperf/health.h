@@ -1,0 +1,26 @@
+// What a trace lacks, and why. Damage is found as chunks are read, so ask after reading.
+#ifndef GPUPERF_HEALTH_H
+#define GPUPERF_HEALTH_H
+
+#include "gpuperf/memory.h"
+#include "gpuperf/trace.h"
+
+struct gp_loss_total {
+    int64_t cause;      // A text.
+    int64_t count;      // Of the records that were counted.
+    bool has_uncounted; // More were lost than that, and no one knows how many.
+};
+
+struct gp_health {
+    // Every file is closed and undamaged, nothing was lost, and no notice says that work is
+    // missing.
+    bool is_complete;
+    int64_t lost; // Records counted as lost while recording, and rows of damaged chunks.
+    GP_ARRAY(struct gp_loss_total) losses; // One for each cause.
+    GP_ARRAY(char *) warnings;             // Sentences, which may hold any byte.
+};
+
+struct gp_health gp_health_of(const struct gp_trace *trace);
+void gp_health_free(struct gp_health *health);
+
+#endif

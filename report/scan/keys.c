@@ -1,0 +1,182 @@
+// The keys that --sort and --filter take. A new key is one row of the table, and at most a function
+// for its values and one for its labels.
+#include "keys.h"
+
+#include "gpuperf/text.h"
+#include "labels.h"
+
+#define KIND(name) GP_KIND_BIT(GP_##name)
+#define KINDS_WITH_STREAM (GP_GPU_KINDS | KIND(CALLBACK) | KIND(WAIT))
+#define KINDS_WITH_CALL (KINDS_WITH_STREAM | KIND(API) | KIND(ALLOCATION) | KIND(OVERHEAD))
+#define KINDS_WITH_THREAD (KINDS_WITH_CALL | KIND(RANGE) | KIND(MARK))
+
+static const int64_t *repeat(struct gp_view *view, int64_t value, int64_t *scratch) {
+    for (size_t row = 0, count = gp_view_chunk(view)->rows; row < count; row++) {
+        scratch[row] = value;
+    }
+    return scratch;
+}
+
+const int64_t *gp_view_device(struct gp_view *view, int64_t *scratch) {
+    struct gp_batch *batch = gp_view_batch(view);
+    const struct gp_kind_info *kind = &gp_kinds[gp_view_chunk(view)->kind];
+    for (int field = 0; field < kind->field_count; field++) {
+        if (strcmp(kind->fields[field].name, "device") == 0) {
+            return gp_batch_column(batch, field);
+        }
+    }
+    const int64_t *streams = gp_batch_role(batch, GP_ROLE_STREAM);
+    const struct gp_trace *trace = gp_view_trace(view);
+    if (!gp_trace_count(trace, GP_STREAM)) {
+        return streams;
+    }
+    const struct gp_stream_row *table = GP_GET(trace, stream, 0);
+    for (size_t row = 0, count = gp_view_chunk(view)->rows; row < count; row++) {
+        scratch[row] = streams[row] == GP_NULL ? GP_NULL : table[streams[row]].device;
+    }
+    return scratch;
+}
+
+static const int64_t *own_names(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key, (void)scratch;
+    return gp_batch_role(gp_view_batch(view), GP_ROLE_NAME);
+}
+
+static const int64_t *call_names(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key, (void)scratch;
+    return gp_view_call(view, GP_FIELD(api, name));
+}
+
+// A range stands for itself, not for the one around it.
+static const int64_t *range_field(struct gp_view *view, enum gp_range_scope scope, int field,
+                                  int64_t *scratch) {
+    if (gp_view_chunk(view)->kind != GP_RANGE) {
+        return gp_view_range(view, scope, field);
+    }
+    const int64_t *values = gp_batch_column(gp_view_batch(view), field);
+    if (scope == GP_ANY_RANGE) {
+        return values;
+    }
+    const int64_t *sources = gp_batch_column(gp_view_batch(view), GP_FIELD(range, source));
+    int64_t source = gp_range_source(gp_view_trace(view), scope);
+    for (size_t row = 0, count = gp_view_chunk(view)->rows; row < count; row++) {
+        scratch[row] = sources[row] == source ? values[row] : GP_NULL;
+    }
+    return scratch;
+}
+
+static const int64_t *ranges(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    return range_field(view, key->scope, GP_FIELD(range, name), scratch);
+}
+
+static const int64_t *domains(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    if (gp_view_chunk(view)->kind == GP_MARK) {
+        return gp_batch_column(gp_view_batch(view), GP_FIELD(mark, domain));
+    }
+    return range_field(view, key->scope, GP_FIELD(range, domain), scratch);
+}
+
+static const int64_t *graphs(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key;
+    const struct gp_chunk *chunk = gp_view_chunk(view);
+    const int64_t *numbers = gp_batch_role(gp_view_batch(view), GP_ROLE_GRAPH);
+    for (size_t row = 0; row < chunk->rows; row++) {
+        scratch[row] = gp_graph_value(chunk->process, numbers[row]);
+    }
+    return scratch;
+}
+
+static const int64_t *shapes(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key, (void)scratch;
+    return gp_batch_column(gp_view_batch(view), GP_FIELD(kernel, shape));
+}
+
+static const int64_t *streams(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key, (void)scratch;
+    return gp_batch_role(gp_view_batch(view), GP_ROLE_STREAM);
+}
+
+static const int64_t *devices(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key;
+    return gp_view_device(view, scratch);
+}
+
+static const int64_t *processes(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key;
+    return repeat(view, gp_view_chunk(view)->process, scratch);
+}
+
+static const int64_t *threads(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key, (void)scratch;
+    return gp_view_thread(view);
+}
+
+static const int64_t *kinds(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key;
+    return repeat(view, gp_view_chunk(view)->kind, scratch);
+}
+
+static const int64_t *statuses(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key, (void)scratch;
+    bool is_call = gp_view_chunk(view)->kind == GP_API;
+    return gp_batch_column(gp_view_batch(view),
+                           is_call ? GP_FIELD(api, result) : GP_FIELD(callback, status));
+}
+
+#define NAME_OF(kind) \
+    .kinds = KIND(kind), .values = own_names, .label = gp_label_text, .names_kind = true
+#define RANGE_OF(which)                                                                     \
+    .kinds = KINDS_WITH_THREAD, .values = ranges, .label = gp_label_text, .is_range = true, \
+    .scope = (which)
+
+const struct gp_key gp_keys[] = {
+    {"kernel", "A kernel's name", NULL, NAME_OF(KERNEL), .is_function = true},
+    {"memcpy", "A copy's direction and kinds of memory", NULL, NAME_OF(MEMCPY)},
+    {"memset", "A set's kind of memory", NULL, NAME_OF(MEMSET)},
+    {"api", "A CUDA call, or the call that launched the work", "(no launch call)", KINDS_WITH_CALL,
+     .values = call_names, .label = gp_label_text},
+    {"range", "The innermost range open at the launch", "(no range)", RANGE_OF(GP_ANY_RANGE)},
+    {"annotation", "The same, among NVTX ranges and annotations alone", "(no annotation)",
+     RANGE_OF(GP_ANNOTATION_RANGE)},
+    {"operator", "The same, among a framework's operators alone", "(no operator)",
+     RANGE_OF(GP_OPERATOR_RANGE)},
+    {"domain", "The NVTX domain of the innermost range", "(default)", KINDS_WITH_THREAD, domains,
+     gp_label_text, .scope = GP_ANY_RANGE},
+    {"graph", "The CUDA graph that the work is part of", NULL, GP_GPU_KINDS, graphs, gp_label_graph,
+     .is_required = true, .is_on_gpu = true, .is_numbered = true},
+    {"shape", "A kernel's grid, block, registers and shared memory", NULL, KIND(KERNEL), shapes,
+     gp_label_shape, .is_on_gpu = true},
+    {"stream", "The stream that the work ran on", NULL, KINDS_WITH_STREAM, streams, gp_label_stream,
+     .is_on_gpu = true, .is_numbered = true},
+    {"device", "The GPU", NULL, KINDS_WITH_STREAM | KIND(ALLOCATION) | KIND(MIGRATION), devices,
+     gp_label_device, .is_on_gpu = true, .is_numbered = true},
+    {"process", "The process", NULL, GP_EVERY_KIND, processes, gp_label_process,
+     .is_numbered = true},
+    {"thread", "The thread that launched the work, or ran the call or callback", NULL,
+     KINDS_WITH_THREAD, threads, gp_label_thread, .is_numbered = true},
+    {"kind", "kernel, memcpy, memset, graph, api, range...", NULL, GP_EVERY_KIND, kinds,
+     gp_label_kind, .is_on_gpu = true},
+    {"callback", "A host function's or stream callback's symbol", NULL, NAME_OF(CALLBACK),
+     .is_function = true},
+    {"status", "What a call returned, or a stream callback was given", NULL,
+     KIND(API) | KIND(CALLBACK), statuses, gp_label_status, .is_numbered = true},
+    {"migration", "A kind of unified-memory transfer or fault", NULL, NAME_OF(MIGRATION)},
+    {"overhead", "What CUPTI or the driver spent its own time on", NULL, NAME_OF(OVERHEAD)},
+    {0},
+};
+
+const struct gp_key *gp_find_key(const char *name, struct gp_error *error) {
+    struct gp_suggestion suggestion = {.typed = name};
+    for (const struct gp_key *key = gp_keys; key->name; key++) {
+        if (strcmp(key->name, name) == 0) {
+            return key;
+        }
+        gp_suggest(&suggestion, key->name);
+    }
+    if (suggestion.best) {
+        gp_fail_usage(error, "unknown key '%s'; did you mean '%s'?", name, suggestion.best);
+    } else {
+        gp_fail_usage(error, "unknown key '%s'; 'gpuperf report --help' lists them", name);
+    }
+    return NULL;
+}

@@ -1,0 +1,40 @@
+// Splits a function's name from its end, where the brackets are least ambiguous.
+#include "names.h"
+
+#include <string.h>
+
+// The bracket that opens the one just before `end`, or NULL.
+static const char *opening_of(const char *name, const char *end, char open, char close) {
+    size_t depth = 0;
+    for (const char *at = end; at > name && end[-1] == close;) {
+        at--;
+        depth += *at == close;
+        if (*at == open && --depth == 0) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
+// The start of the text before `end` that has none of `stops` outside brackets.
+static const char *back_to(const char *name, const char *end, const char *stops) {
+    size_t depth = 0;
+    for (; end > name && (depth || !strchr(stops, end[-1])); end--) {
+        depth += strchr(">)}", end[-1]) != NULL;
+        depth -= depth && strchr("<({", end[-1]);
+    }
+    return end;
+}
+
+struct gp_name_parts gp_split_name(const char *name) {
+    const char *end = name + strlen(name);
+    const char *parameters = opening_of(name, end, '(', ')');
+    parameters = parameters ? parameters : end;
+    const char *templates = opening_of(name, parameters, '<', '>');
+    templates = templates ? templates : parameters;
+    const char *base = back_to(name, templates, ": ");
+    if (base == templates || (templates == end && !strstr(name, "::"))) {
+        return (struct gp_name_parts){name, name, end, end};
+    }
+    return (struct gp_name_parts){back_to(name, base, " "), base, templates, parameters};
+}
