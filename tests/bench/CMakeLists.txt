@@ -1,3 +1,7 @@
 # Equipment for the benchmarks: see docs/performance.md.
 add_executable(generate generate.c plan.c)
 target_link_libraries(generate PRIVATE format)
+
+# cost.py links the floor to the GPU machine's own CUPTI. Here it is only compiled, for the checks.
+add_library(floor OBJECT cost/floor.c)
+target_link_libraries(floor PRIVATE deps::cuda_headers)
