@@ -33,11 +33,10 @@ bool gp_batch_load(struct gp_batch *batch, const struct gp_chunk *chunk) {
         return true;
     }
     const struct gp_file *file = &batch->trace->files.items[chunk->file];
-    const struct gp_chunk_row *found = &batch->open.header.summary;
+    const struct gp_chunk_row *entry = gp_directory_find(&file->directory, chunk->offset);
     memset(batch->decoded, 0, sizeof batch->decoded);
     batch->chunk = NULL;
-    if (!gp_chunk_open(&batch->open, file->fd, chunk->offset, file->directory.seed) ||
-        found->kind != chunk->kind || (size_t)found->rows != chunk->rows) {
+    if (!gp_chunk_open_listed(&batch->open, file->fd, entry, file->directory.seed)) {
         atomic_store(&batch->trace->is_damaged[chunk->number], true);
         return false;
     }
@@ -67,23 +66,48 @@ static bool starts_are_sound(const struct gp_chunk *chunk, const int64_t *starts
            starts[chunk->rows - 1] <= chunk->last_ns;
 }
 
-static const int64_t *decode(struct gp_batch *batch, int field) {
+// Joins find a chunk by the header's bounds for its correlation ids.
+static bool correlations_are_sound(const struct gp_chunk *chunk, const int64_t *ids) {
+    uint64_t width = (uint64_t)chunk->most_correlation - chunk->least_correlation;
+    bool any_is_outside = false;
+    for (size_t row = 0; row < chunk->rows; row++) {
+        any_is_outside |=
+            (ids[row] != GP_NULL) & ((uint64_t)ids[row] - chunk->least_correlation > width);
+    }
+    return !any_is_outside;
+}
+
+static bool decode_into(struct gp_batch *batch, int field, int64_t *values) {
     const struct gp_chunk *chunk = batch->chunk;
     const struct gp_field *info = &gp_kinds[chunk->kind].fields[field];
-    bool is_start = info->role == GP_ROLE_START;
     const int64_t *durations = NULL;
-    if (is_start && batch->open.columns[field].encoding == GP_ENCODING_GAP) {
-        durations = gp_batch_role(batch, GP_ROLE_DURATION);
-    }
-    int64_t *values = GP_RESERVE(batch->columns[field], chunk->rows);
-    if (gp_chunk_decode(&batch->open, &batch->codec, field, durations, values, NULL)) {
-        gp_translate(&batch->trace->files.items[chunk->file], info->type, values, chunk->rows);
-        if (!is_start || starts_are_sound(chunk, values)) {
-            return values;
+    if (batch->open.columns[field].encoding == GP_ENCODING_GAP) {
+        if (info->role != GP_ROLE_START) {
+            return false;
+        }
+        int duration = gp_field_with_role(chunk->kind, GP_ROLE_DURATION);
+        durations = gp_batch_column(batch, duration);
+        if (gp_batch_has(batch, duration) && durations == batch->trace->nulls) {
+            return false; // Without the durations, every start but the first would be wrong.
         }
     }
+    if (!gp_chunk_decode(&batch->open, &batch->codec, field, durations, values, NULL)) {
+        return false;
+    }
+    gp_translate(&batch->trace->files.items[chunk->file], info->type, values, chunk->rows);
+    if (info->role == GP_ROLE_CORRELATION) {
+        return correlations_are_sound(chunk, values);
+    }
+    return info->role != GP_ROLE_START || starts_are_sound(chunk, values);
+}
+
+static const int64_t *decode(struct gp_batch *batch, int field) {
+    int64_t *values = GP_RESERVE(batch->columns[field], batch->chunk->rows);
+    if (decode_into(batch, field, values)) {
+        return values;
+    }
     // The checksum held, so the writer was at fault. Unknown is better than wrong.
-    atomic_store(&batch->trace->is_damaged[chunk->number], true);
+    atomic_store(&batch->trace->is_damaged[batch->chunk->number], true);
     return batch->trace->nulls;
 }
 

@@ -10,12 +10,22 @@ static int64_t *column_of(const struct gp_chunk_builder *builder, int field) {
     return field < 0 ? NULL : builder->columns + (size_t)field * GP_CHUNK_ROWS;
 }
 
+// Readers make the same values null. Doing it here keeps the order of rows and the header's bounds
+// true, and the gaps that starts are stored as.
+static int64_t possible_time(int64_t ns) {
+    return ns > -GP_TIME_LIMIT && ns < GP_TIME_LIMIT ? ns : GP_NULL;
+}
+
+static int64_t possible_duration(int64_t ns) {
+    return (uint64_t)ns < GP_DURATION_LIMIT ? ns : GP_NULL;
+}
+
 static void sort_into_columns(struct gp_chunk_builder *builder,
                               const struct gp_chunk_input *input) {
     size_t width = gp_kinds[input->kind].field_count;
     int start = gp_is_streamed(input->kind) ? gp_field_with_role(input->kind, GP_ROLE_START) : -1;
     for (size_t row = 0; row < input->row_count; row++) {
-        int64_t key = start < 0 ? 0 : input->rows[row * width + start];
+        int64_t key = start < 0 ? 0 : possible_time(input->rows[row * width + start]);
         builder->order[row] = (struct gp_sort_item){.key = key, .position = row};
     }
     gp_sort_by_key(builder->order, builder->order + GP_CHUNK_ROWS, input->row_count);
@@ -27,13 +37,17 @@ static void sort_into_columns(struct gp_chunk_builder *builder,
     }
 }
 
-// Readers make the same values null. Doing it here keeps the header's bounds true, and the gaps
-// that starts are stored as.
-static void forget_impossible_durations(struct gp_chunk_builder *builder,
-                                        const struct gp_chunk_input *input) {
+static void forget_impossible_times(struct gp_chunk_builder *builder,
+                                    const struct gp_chunk_input *input) {
+    int64_t *starts = column_of(builder, gp_field_with_role(input->kind, GP_ROLE_START));
     int64_t *durations = column_of(builder, gp_field_with_role(input->kind, GP_ROLE_DURATION));
-    for (size_t row = 0; durations && row < input->row_count; row++) {
-        durations[row] = (uint64_t)durations[row] < GP_DURATION_LIMIT ? durations[row] : GP_NULL;
+    for (size_t row = 0; starts && row < input->row_count; row++) {
+        starts[row] = possible_time(starts[row]);
+        if (durations) {
+            int64_t duration = possible_duration(durations[row]);
+            bool ends_too_late = duration != GP_NULL && starts[row] + duration >= GP_TIME_LIMIT;
+            durations[row] = ends_too_late ? GP_NULL : duration;
+        }
     }
 }
 
@@ -73,7 +87,7 @@ struct gp_chunk_row gp_chunk_build(struct gp_chunk_builder *builder,
         builder->columns = gp_allocate(GP_MOST_FIELDS * GP_CHUNK_ROWS, sizeof *builder->columns);
     }
     sort_into_columns(builder, input);
-    forget_impossible_durations(builder, input);
+    forget_impossible_times(builder, input);
     struct gp_chunk_header header = {.summary = summarise(builder, input)};
 
     builder->frames.size = 0;
@@ -134,6 +148,9 @@ static bool locate_columns(struct gp_open_chunk *chunk) {
         }
         int field = gp_field_with_id(chunk->header.summary.kind, column.field_id);
         if (field >= 0) {
+            if (chunk->frames[field]) {
+                return false;
+            }
             chunk->columns[field] = column;
             chunk->frames[field] = chunk->body.bytes + at;
         }
@@ -155,6 +172,12 @@ bool gp_chunk_open(struct gp_open_chunk *chunk, int fd, int64_t offset, uint64_t
     unsigned char *body = gp_buffer_extend(&chunk->body, size);
     return gp_read_at(fd, body, size, offset + GP_CHUNK_HEADER_SIZE) &&
            gp_checksum(body, size, seed) == chunk->header.body_checksum && locate_columns(chunk);
+}
+
+bool gp_chunk_open_listed(struct gp_open_chunk *chunk, int fd, const struct gp_chunk_row *entry,
+                          uint64_t seed) {
+    return gp_chunk_open(chunk, fd, entry->offset, seed) &&
+           memcmp(&chunk->header.summary, entry, sizeof *entry) == 0;
 }
 
 bool gp_chunk_decode(const struct gp_open_chunk *chunk, struct gp_codec *codec, int field,

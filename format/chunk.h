@@ -42,6 +42,9 @@ bool gp_read_at(int fd, void *bytes, size_t size, int64_t offset);
 
 // Returns false if there is no whole, undamaged chunk of a known kind at `offset`.
 bool gp_chunk_open(struct gp_open_chunk *chunk, int fd, int64_t offset, uint64_t seed);
+// Likewise, and also if the chunk is not the one that the directory's entry describes.
+bool gp_chunk_open_listed(struct gp_open_chunk *chunk, int fd, const struct gp_chunk_row *entry,
+                          uint64_t seed);
 
 // Decodes the field at that position; one that the chunk lacks is all null. `durations` is the
 // decoded duration column, which the start column needs. Returns false if the column is malformed.

@@ -90,7 +90,7 @@ static bool add_definition(struct loader *loader, enum gp_kind kind, int64_t *ro
         }
         return true;
     }
-    // An update leaves keys alone, and with them a stack's parent: no cycle can form.
+    // An update leaves keys alone: other files' definitions may have merged by them.
     int64_t *known = (int64_t *)gp_trace_row(trace, kind, *slot);
     for (int field = 1; field < gp_kinds[kind].field_count; field++) {
         if (row[field] != GP_NULL && gp_kinds[kind].fields[field].role != GP_ROLE_KEY) {
@@ -100,24 +100,39 @@ static bool add_definition(struct loader *loader, enum gp_kind kind, int64_t *ro
     return true;
 }
 
-// Puts a later file on the first one's clock, by their wall-clock times unless they share a boot.
-static void set_clock(struct loader *loader, struct gp_recording_row own) {
-    loader->has_clock = true;
-    if (!loader->trace->counts[GP_RECORDING]) {
-        return;
-    }
-    const struct gp_recording_row *first = GP_GET(loader->trace, recording, 0);
-    gp_translate(loader->file, GP_TYPE_TEXT, &own.boot, 1);
-    int64_t times[] = {own.wall_clock, own.start, first->wall_clock, first->start};
-    for (size_t i = 0; i < GP_COUNT_OF(times); i++) {
-        if (times[i] < 0 || times[i] >= GP_TIME_LIMIT) {
-            return;
+// Whether the recording says which wall-clock time its start was.
+static bool is_dated(const struct gp_recording_row *recording) {
+    return recording->wall_clock >= 0 && recording->wall_clock < GP_TIME_LIMIT &&
+           recording->start > -GP_TIME_LIMIT && recording->start < GP_TIME_LIMIT;
+}
+
+// What to add to a file's times to put them on the trace's clock. Files of one boot share a clock
+// exactly; others are related only by their wall clocks.
+static int64_t find_clock_offset(const struct gp_trace *trace, const struct gp_file *file,
+                                 const struct gp_recording_row *own) {
+    for (const struct gp_file *other = trace->files.items; other < file; other++) {
+        if (file->boot != GP_NULL && other->boot == file->boot) {
+            return other->clock_offset_ns;
         }
     }
-    if (own.boot == GP_NULL || own.boot != first->boot) {
-        loader->file->clock_offset_ns =
-            (own.wall_clock - own.start) - (first->wall_clock - first->start);
+    for (size_t id = 0; is_dated(own) && id < trace->counts[GP_RECORDING]; id++) {
+        const struct gp_recording_row *first = GP_GET(trace, recording, id);
+        int64_t offset_ns;
+        if (is_dated(first) &&
+            !__builtin_sub_overflow(own->wall_clock - own->start, first->wall_clock - first->start,
+                                    &offset_ns)) {
+            return offset_ns;
+        }
     }
+    return 0;
+}
+
+static void set_clock(struct loader *loader, const struct gp_recording_row *own) {
+    struct gp_file *file = loader->file;
+    loader->has_clock = true;
+    file->boot = own->boot;
+    gp_translate(file, GP_TYPE_TEXT, &file->boot, 1);
+    file->clock_offset_ns = find_clock_offset(loader->trace, file, own);
 }
 
 static bool add_rows(struct loader *loader, enum gp_kind kind, int64_t *rows, size_t count) {
@@ -126,7 +141,7 @@ static bool add_rows(struct loader *loader, enum gp_kind kind, int64_t *rows, si
         return add_strings(loader, (const struct gp_string_row *)rows, count);
     }
     if (kind == GP_RECORDING && !loader->has_clock) {
-        set_clock(loader, *(const struct gp_recording_row *)rows);
+        set_clock(loader, (const struct gp_recording_row *)rows);
     }
     for (int64_t *row = rows; row < rows + count * info->field_count; row += info->field_count) {
         for (int field = 0; field < info->field_count; field++) {
@@ -143,13 +158,11 @@ static bool add_rows(struct loader *loader, enum gp_kind kind, int64_t *rows, si
 
 static void load_chunk(struct loader *loader, const struct gp_chunk_row *entry) {
     struct gp_file *file = loader->file;
-    const struct gp_chunk_row *found = &loader->chunk.header.summary;
     loader->blobs.size = 0;
-    bool is_whole = gp_chunk_open(&loader->chunk, file->fd, entry->offset, file->directory.seed) &&
-                    found->kind == entry->kind;
+    bool is_whole = gp_chunk_open_listed(&loader->chunk, file->fd, entry, file->directory.seed);
     int64_t *rows =
         is_whole ? gp_chunk_decode_rows(&loader->chunk, &loader->codec, &loader->blobs) : NULL;
-    if (!rows || !add_rows(loader, entry->kind, rows, found->rows)) {
+    if (!rows || !add_rows(loader, entry->kind, rows, entry->rows)) {
         file->health.damaged_chunks++;
         file->health.damaged_rows += entry->rows;
     }

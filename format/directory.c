@@ -48,11 +48,11 @@ static bool add_index_rows(struct gp_directory *directory, const struct gp_chunk
                            size_t count, int64_t index_offset) {
     for (const struct gp_chunk_row *row = rows; row < rows + count; row++) {
         size_t known = directory->chunks.count;
-        int64_t earliest = known ? directory->chunks.items[known - 1].offset + GP_CHUNK_HEADER_SIZE
-                                 : GP_FILE_HEADER_SIZE;
-        if (row->offset < earliest || row->offset >= index_offset || row->kind <= GP_CHUNK ||
-            row->rows <= 0 || row->rows > GP_CHUNK_ROWS || row->untimed < 0 ||
-            row->untimed > row->rows) {
+        bool is_in_order =
+            known ? row->offset >= directory->chunks.items[known - 1].offset + GP_CHUNK_HEADER_SIZE
+                  : row->offset == GP_FILE_HEADER_SIZE;
+        if (!is_in_order || row->offset >= index_offset || row->kind <= GP_CHUNK ||
+            !gp_summary_is_sound(row)) {
             return false;
         }
         GP_PUSH(directory->chunks, *row);
@@ -64,7 +64,7 @@ static bool read_index(struct gp_directory *directory, int fd, int64_t index_off
     struct gp_open_chunk chunk = {0};
     struct gp_codec codec = {0};
     int64_t at = index_offset;
-    bool ok = at >= GP_FILE_HEADER_SIZE;
+    bool ok = at >= GP_FILE_HEADER_SIZE && at < end;
     while (ok && at < end) {
         ok =
             gp_chunk_open(&chunk, fd, at, directory->seed) && chunk.header.summary.kind == GP_CHUNK;
@@ -95,8 +95,10 @@ static int64_t find_magic(int fd, int64_t at, int64_t end) {
     return end;
 }
 
+// Rows end where the index begins. Any after it are a second copy, and would count twice.
 static void scan(struct gp_directory *directory, int fd, int64_t end) {
     directory->chunks.count = 0;
+    bool is_past_rows = false;
     for (int64_t at = GP_FILE_HEADER_SIZE; at < end;) {
         unsigned char bytes[GP_CHUNK_HEADER_SIZE];
         struct gp_chunk_header header;
@@ -104,7 +106,11 @@ static void scan(struct gp_directory *directory, int fd, int64_t end) {
             gp_get_chunk_header(bytes, &header, directory->seed) &&
             GP_CHUNK_HEADER_SIZE + header.body_size <= end - at) {
             header.summary.offset = at;
-            if (header.summary.kind != GP_CHUNK) {
+            if (header.summary.kind == GP_CHUNK) {
+                is_past_rows = true;
+            } else if (is_past_rows) {
+                directory->skipped_bytes += GP_CHUNK_HEADER_SIZE + header.body_size;
+            } else {
                 GP_PUSH(directory->chunks, header.summary);
             }
             at += GP_CHUNK_HEADER_SIZE + header.body_size;
@@ -114,6 +120,15 @@ static void scan(struct gp_directory *directory, int fd, int64_t end) {
             at = next;
         }
     }
+}
+
+static int compare_offset(const void *offset, const void *entry) {
+    return GP_COMPARE(*(const int64_t *)offset, ((const struct gp_chunk_row *)entry)->offset);
+}
+
+const struct gp_chunk_row *gp_directory_find(const struct gp_directory *directory, int64_t offset) {
+    return bsearch(&offset, directory->chunks.items, directory->chunks.count,
+                   sizeof *directory->chunks.items, compare_offset);
 }
 
 bool gp_directory_read(struct gp_directory *directory, int fd, const char *name,

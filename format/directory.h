@@ -17,4 +17,7 @@ struct gp_directory {
 bool gp_directory_read(struct gp_directory *directory, int fd, const char *name,
                        struct gp_error *error);
 
+// The entry of a listed chunk.
+const struct gp_chunk_row *gp_directory_find(const struct gp_directory *directory, int64_t offset);
+
 #endif

@@ -8,7 +8,6 @@
 #define NO_PROCESS UINT32_MAX
 
 enum {
-    PLANES_MASK = 0x0F,
     HAS_BLOBS = 0x40,
     HAS_NULLS = 0x80
 };
@@ -77,6 +76,16 @@ void gp_put_chunk_header(unsigned char *bytes, const struct gp_chunk_header *hea
     seal(bytes, GP_CHUNK_HEADER_SIZE, seed);
 }
 
+static bool are_bounds(int64_t least, int64_t most) {
+    return least == GP_NULL ? most == GP_NULL : least <= most;
+}
+
+bool gp_summary_is_sound(const struct gp_chunk_row *summary) {
+    return summary->rows > 0 && summary->rows <= GP_CHUNK_ROWS && summary->untimed >= 0 &&
+           summary->untimed <= summary->rows && are_bounds(summary->first, summary->last) &&
+           are_bounds(summary->least_correlation, summary->most_correlation);
+}
+
 bool gp_get_chunk_header(const unsigned char *bytes, struct gp_chunk_header *header,
                          uint64_t seed) {
     struct gp_chunk_row *summary = &header->summary;
@@ -94,8 +103,7 @@ bool gp_get_chunk_header(const unsigned char *bytes, struct gp_chunk_header *hea
     summary->most_correlation = (int64_t)get(&at, 8);
     header->body_checksum = get(&at, 8);
     return memcmp(bytes, GP_CHUNK_MAGIC, GP_CHUNK_MAGIC_SIZE) == 0 &&
-           is_sealed(bytes, GP_CHUNK_HEADER_SIZE, seed) && summary->rows > 0 &&
-           summary->rows <= GP_CHUNK_ROWS && summary->untimed <= summary->rows &&
+           is_sealed(bytes, GP_CHUNK_HEADER_SIZE, seed) && gp_summary_is_sound(summary) &&
            header->body_size <= GP_LARGEST_BODY &&
            header->column_count * GP_COLUMN_ENTRY_SIZE <= header->body_size;
 }
@@ -114,7 +122,7 @@ struct gp_column gp_get_column_entry(const unsigned char *bytes) {
     column.field_id = (int)get(&bytes, 2);
     column.encoding = get(&bytes, 1);
     int flags = (int)get(&bytes, 1);
-    column.planes = flags & PLANES_MASK;
+    column.planes = flags & ~(HAS_NULLS | HAS_BLOBS);
     column.has_nulls = flags & HAS_NULLS;
     column.has_blobs = flags & HAS_BLOBS;
     column.frame_size = get(&bytes, 4);

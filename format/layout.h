@@ -35,6 +35,9 @@ struct gp_chunk_header {
 
 uint64_t gp_checksum(const void *bytes, size_t size, uint64_t seed);
 
+// Whether a chunk's counts and bounds, from its header or from the index, are possible.
+bool gp_summary_is_sound(const struct gp_chunk_row *summary);
+
 // Each `get` returns false if the magic number or the checksum is wrong, or a size is past its
 // limit.
 void gp_put_file_header(unsigned char *bytes, const struct gp_file_header *header);
@@ -42,6 +45,7 @@ bool gp_get_file_header(const unsigned char *bytes, struct gp_file_header *heade
 void gp_put_chunk_header(unsigned char *bytes, const struct gp_chunk_header *header, uint64_t seed);
 bool gp_get_chunk_header(const unsigned char *bytes, struct gp_chunk_header *header, uint64_t seed);
 void gp_put_column_entry(unsigned char *bytes, const struct gp_column *column);
+// Unknown flags are left in `planes`, which the codec then refuses.
 struct gp_column gp_get_column_entry(const unsigned char *bytes);
 void gp_put_trailer(unsigned char *bytes, int64_t index_offset, uint64_t seed);
 bool gp_get_trailer(const unsigned char *bytes, int64_t *index_offset, uint64_t seed);

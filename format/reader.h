@@ -16,6 +16,7 @@ struct gp_file {
     int fd;
     struct gp_directory directory;
     gp_id_table ids[GP_KIND_COUNT];
+    int64_t boot;            // The text that names its clock, or GP_NULL.
     int64_t clock_offset_ns; // Added to its times.
     struct gp_file_health health;
 };

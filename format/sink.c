@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define ROOM_FOR_CLOSING_NOTES (48 << 10)
 #define ROOM_PER_INDEX_ROW 48
 #define CLAIM_STEP (1 << 20)
 
@@ -32,12 +31,17 @@ static int append(struct gp_sink *sink, const unsigned char *bytes, size_t size)
     return 0;
 }
 
+static int allocate_up_to(const struct gp_sink *sink, int64_t end) {
+    int64_t size = end - sink->size;
+    return TEMP_FAILURE_RETRY(fallocate(sink->fd, FALLOC_FL_KEEP_SIZE, sink->size, size));
+}
+
 // Makes the disk up to `end` ours, where the file system can, without changing the file's size.
 static int claim(struct gp_sink *sink, int64_t end) {
     const int64_t attempts[] = {end + CLAIM_STEP, end};
     for (size_t i = 0; i < GP_COUNT_OF(attempts) && end > sink->claimed; i++) {
         int64_t wanted = GP_MIN(attempts[i], sink->size_limit);
-        if (fallocate(sink->fd, FALLOC_FL_KEEP_SIZE, sink->size, wanted - sink->size) == 0) {
+        if (allocate_up_to(sink, wanted) == 0) {
             sink->claimed = wanted;
         } else if (errno != ENOSPC && errno != EDQUOT) {
             sink->claimed = INT64_MAX;
@@ -58,13 +62,10 @@ int gp_sink_start(struct gp_sink *sink, int fd, int64_t size_limit, uint64_t see
 }
 
 int gp_sink_append(struct gp_sink *sink, const struct gp_buffer *chunk, struct gp_chunk_row summary,
-                   bool is_closing) {
-    int cause = 0;
-    if (!is_closing) {
-        size_t kept_back = ROOM_FOR_CLOSING_NOTES + ROOM_PER_INDEX_ROW * sink->index.count;
-        int64_t end = sink->size + (int64_t)(chunk->size + kept_back);
-        cause = end > sink->size_limit ? EFBIG : claim(sink, end);
-    }
+                   enum gp_room kept_back) {
+    size_t index_size = ROOM_PER_INDEX_ROW * (sink->index.count + 1);
+    int64_t end = sink->size + (int64_t)(chunk->size + kept_back + index_size);
+    int cause = end > sink->size_limit ? EFBIG : claim(sink, end);
     summary.offset = sink->size;
     cause = cause ? cause : append(sink, chunk->bytes, chunk->size);
     if (!cause) {

@@ -94,7 +94,8 @@ struct gp_trace *gp_trace_open(const struct gp_trace_source *sources, size_t cou
         trace->nulls[row] = GP_NULL;
     }
     for (size_t i = 0; i < count; i++) {
-        struct gp_file file = {.name = gp_format("%s", sources[i].name), .fd = sources[i].fd};
+        struct gp_file file = {
+            .name = gp_format("%s", sources[i].name), .fd = sources[i].fd, .boot = GP_NULL};
         GP_PUSH(trace->files, file);
     }
     for (size_t i = 0; i < count; i++) {

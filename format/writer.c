@@ -32,7 +32,56 @@ struct gp_writer {
     struct process_rows shared; // Definitions and notes.
     GP_ARRAY(struct process_rows *) processes;
     size_t waiting_bytes;
+    int64_t late_text_count; // Texts that were written after the writer became full.
+    bool has_explained;      // So was a loss or a notice.
 };
+
+static int append(struct gp_writer *writer, const struct gp_chunk_input *input,
+                  enum gp_room kept_back) {
+    struct gp_chunk_row summary = gp_chunk_build(&writer->builder, input);
+    return gp_sink_append(&writer->sink, &writer->builder.bytes, summary, kept_back);
+}
+
+// Whether rows of the kind tell a reader how the trace ended and what it lacks.
+static bool gives_reasons(enum gp_kind kind) {
+    return kind == GP_RECORDING || kind == GP_PROCESS || kind == GP_LOSS || kind == GP_NOTICE;
+}
+
+// A full writer drops texts, since most were meant for dropped rows. This writes, under new ids,
+// the dropped ones that these rows need, and changes the rows to match.
+static int append_late_texts(struct gp_writer *writer, enum gp_kind kind, struct waiting *waiting,
+                             enum gp_room kept_back) {
+    int64_t first_dropped = writer->totals.written[GP_STRING];
+    int64_t first_id = first_dropped + writer->late_text_count;
+    GP_ARRAY(struct gp_string_row) rows = {0};
+    struct gp_buffer texts = {0};
+    struct gp_map new_ids = {0};
+    int64_t *values = (int64_t *)waiting->rows.bytes;
+    size_t width = gp_kinds[kind].field_count;
+    bool fits = true;
+    for (size_t i = 0; fits && i < waiting->count * width; i++) {
+        if (gp_kinds[kind].fields[i % width].type != GP_TYPE_TEXT || values[i] < first_dropped) {
+            continue;
+        }
+        const struct gp_interned *text = &writer->strings.entries.items[values[i]];
+        values[i] = *gp_map_at(&new_ids, values[i], first_id + (int64_t)rows.count);
+        if (new_ids.count > rows.count) {
+            GP_PUSH(rows, GP_ROW(string, .id = values[i], .text = (int64_t)text->size));
+            gp_buffer_append(&texts, text->bytes, text->size);
+            fits = rows.count <= GP_CHUNK_ROWS && texts.size <= BLOB_BYTES_PER_CHUNK;
+        }
+    }
+    struct gp_chunk_input input = {GP_STRING, GP_NULL, (int64_t *)rows.items, rows.count, &texts};
+    int cause = fits ? 0 : EFBIG;
+    if (fits && rows.count) {
+        cause = append(writer, &input, kept_back);
+    }
+    writer->late_text_count += cause ? 0 : (int64_t)rows.count;
+    gp_map_free(&new_ids);
+    free(texts.bytes);
+    free(rows.items);
+    return cause;
+}
 
 static void write_chunk(struct gp_writer *writer, enum gp_kind kind, int64_t process,
                         struct waiting *waiting) {
@@ -40,16 +89,17 @@ static void write_chunk(struct gp_writer *writer, enum gp_kind kind, int64_t pro
         return;
     }
     struct gp_writer_totals *totals = &writer->totals;
+    struct gp_chunk_input input = {kind, process, (const int64_t *)waiting->rows.bytes,
+                                   waiting->count, &writer->waiting_text};
+    if (!totals->full_errno) {
+        totals->full_errno = append(writer, &input, GP_ROOM_FOR_NOTES);
+    }
     int cause = totals->full_errno;
-    if (!cause || !gp_is_streamed(kind)) {
-        struct gp_chunk_input input = {kind, process, (const int64_t *)waiting->rows.bytes,
-                                       waiting->count, &writer->waiting_text};
-        struct gp_chunk_row summary = gp_chunk_build(&writer->builder, &input);
-        cause = gp_sink_append(&writer->sink, &writer->builder.bytes, summary, false);
-        totals->full_errno = totals->full_errno ? totals->full_errno : cause;
-        if (cause && !gp_is_streamed(kind)) {
-            cause = gp_sink_append(&writer->sink, &writer->builder.bytes, summary, true);
-        }
+    if (cause && !gp_is_streamed(kind) && kind != GP_STRING) {
+        enum gp_room kept_back = gives_reasons(kind) ? GP_ROOM_FOR_INDEX : GP_ROOM_FOR_REASONS;
+        cause = append_late_texts(writer, kind, waiting, kept_back);
+        cause = cause ? cause : append(writer, &input, kept_back);
+        writer->has_explained |= !cause && (kind == GP_LOSS || kind == GP_NOTICE);
     }
     (cause ? totals->dropped : totals->written)[kind] += (int64_t)waiting->count;
     totals->bytes = writer->sink.size;
@@ -182,17 +232,14 @@ const struct gp_writer_totals *gp_writer_totals(const struct gp_writer *writer) 
 
 bool gp_writer_finish(struct gp_writer *writer, struct gp_error *error) {
     gp_writer_flush(writer);
-    int64_t dropped_rows = 0;
-    int64_t dropped_notes = 0;
+    bool says_what_it_lacks = !writer->totals.full_errno || writer->has_explained;
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
-        *(gp_is_streamed(kind) ? &dropped_rows : &dropped_notes) += writer->totals.dropped[kind];
+        says_what_it_lacks &= !gives_reasons(kind) || !writer->totals.dropped[kind];
     }
-    // A file that could not say what it lacks gets no trailer, and so never passes for whole.
-    int cause = dropped_notes ? 0 : gp_sink_finish(&writer->sink, &writer->builder);
+    // Any other file gets no trailer, and so never passes for whole.
+    int cause = says_what_it_lacks ? gp_sink_finish(&writer->sink, &writer->builder) : 0;
     writer->totals.bytes = writer->sink.size;
-    if (dropped_rows || dropped_notes) {
-        cause = writer->totals.full_errno;
-    }
+    cause = writer->totals.full_errno ? writer->totals.full_errno : cause;
     return cause ? gp_fail(error, "%s", strerror(cause)) : true;
 }
 

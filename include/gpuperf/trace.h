@@ -4,7 +4,9 @@
 // of processes stay on disk, and are read a chunk at a time through a batch. Whatever a file holds:
 // - a reference is GP_NULL or the id of a definition, and ids are dense from 0;
 // - a time or duration is GP_NULL or within the limits of schema.h;
-// - a damaged chunk is skipped and counted.
+// - a damaged chunk is skipped and counted;
+// - a column that passes its checksum but is malformed, or breaks its chunk's bounds, is all null,
+//   and its chunk is counted as damaged.
 //
 // An open trace may be used by many threads, each with its own batches.
 #ifndef GPUPERF_TRACE_H
@@ -33,7 +35,7 @@ struct gp_file_health {
     int64_t size;
     bool is_closed;         // It has its trailer: it was not cut, and is not still being written.
     int64_t skipped_bytes;  // That belong to no chunk.
-    int64_t damaged_chunks; // Whose rows are left out of every result.
+    int64_t damaged_chunks; // Whose rows are left out, or have unknown fields.
     int64_t damaged_rows;
     int64_t unknown_rows; // Of kinds from a later version.
 };

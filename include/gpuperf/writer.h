@@ -3,7 +3,7 @@
 //
 // Adding a row cannot fail. When the disk or the size limit is reached the writer is "full": it
 // counts the rows of processes in place of writing them, and spends the room it has kept back on
-// the definitions and notes that say so.
+// definitions and notes, those that say so first. The caller adds a loss or a notice.
 #ifndef GPUPERF_WRITER_H
 #define GPUPERF_WRITER_H
 
@@ -46,8 +46,8 @@ void gp_writer_flush(struct gp_writer *writer);
 
 const struct gp_writer_totals *gp_writer_totals(const struct gp_writer *writer);
 
-// Flushes, then writes the index and the trailer. Fails if any row could not be written; what was
-// written is still a trace.
+// Flushes, then writes the index and the trailer. Fails if the writer is full; what was written is
+// still a trace, but it has a trailer only if it holds a loss or a notice from after that.
 bool gp_writer_finish(struct gp_writer *writer, struct gp_error *error);
 void gp_writer_free(struct gp_writer *writer);
 
