@@ -25,6 +25,7 @@ include(cmake/Sanitizers.cmake)
 add_subdirectory(format)
 add_subdirectory(report)
 add_subdirectory(cmd)
+add_subdirectory(docs/examples)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -98,9 +98,19 @@ configure() {
     cmake --log-level=WARNING -DCMAKE_C_COMPILER_LAUNCHER="$launcher" "$@" >/dev/null
 }
 
-# Configures build/ with Ninja, unless it was already configured with another generator.
+# Builds those targets in build/, with Ninja unless it was configured with another generator.
 build_default() {
     step "Building"
-    CMAKE_GENERATOR=Ninja configure -S . -B build "$@"
-    cmake --build build --parallel "$(nproc)"
+    CMAKE_GENERATOR=Ninja configure -S . -B build
+    cmake --build build --parallel "$(nproc)" --target "$@"
+}
+
+# Runs a build folder's tests, or those that more ctest options pick. It ends with the count of
+# test cases, which CTest does not give: to it, a program of many cases is one test.
+run_tests() {
+    local folder=$1 status=0
+    ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error \
+        --timeout 600 "${@:2}" || status=$?
+    awk -f tests/count.awk "$folder/Testing/Temporary/LastTest.log"
+    return "$status"
 }

@@ -1,5 +1,6 @@
 # Every test runs under CTest, and none needs a GPU.
 add_subdirectory(bench)
+add_subdirectory(cli)
 add_subdirectory(fake)
 add_subdirectory(fuzz)
 add_subdirectory(scenarios)

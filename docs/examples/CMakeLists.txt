@@ -1,0 +1,6 @@
+add_executable(example heat.c)
+set(ptx ${CMAKE_CURRENT_SOURCE_DIR}/heat.ptx)
+set_source_files_properties(heat.c PROPERTIES OBJECT_DEPENDS ${ptx})
+target_compile_definitions(example PRIVATE HEAT_PTX_PATH="${ptx}")
+target_link_libraries(example PRIVATE deps::cuda_headers ${CMAKE_DL_LIBS})
+set_target_properties(example PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
