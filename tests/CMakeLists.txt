@@ -5,3 +5,6 @@ add_subdirectory(fake)
 add_subdirectory(fuzz)
 add_subdirectory(scenarios)
 add_subdirectory(unit)
+
+add_executable(write_frozen fixtures/frozen/write_frozen.c)
+target_link_libraries(write_frozen PRIVATE format)

@@ -5,6 +5,7 @@ list(FILTER support EXCLUDE REGEX "/test_[^/]*$")
 
 add_library(unit_support STATIC ${support})
 target_include_directories(unit_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/report)
+target_compile_definitions(unit_support PUBLIC GP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit_support PUBLIC report format $<TARGET_NAME_IF_EXISTS:record> cmocka)
 
 foreach(source ${tests})
