@@ -29,6 +29,8 @@ const struct gp_type_info gp_types[GP_TYPE_COUNT] = {
     [GP_TYPE_DEVICE] = {.name = "device", .refers_to = GP_DEVICE},
     [GP_TYPE_STREAM] = {.name = "stream", .refers_to = GP_STREAM},
     [GP_TYPE_SHAPE] = {.name = "shape", .refers_to = GP_SHAPE},
+    [GP_TYPE_FRAME] = {.name = "frame", .refers_to = GP_FRAME},
+    [GP_TYPE_STACK] = {.name = "stack", .refers_to = GP_STACK},
 };
 
 const char *const gp_role_names[GP_ROLE_COUNT] = {

@@ -35,7 +35,11 @@
     K(22, MIGRATION,  migration,  DETAIL,     "Unified memory moving or faulting") \
     K(23, OVERHEAD,   overhead,   DETAIL,     "Time that CUPTI or the driver spent on its own work") \
     K(24, CALLBACK,   callback,   DETAIL,     "A host function or stream callback's run") \
-    K(25, COUNTER,    counter,    DETAIL,     "A named level, which holds until its next row")
+    K(25, COUNTER,    counter,    DETAIL,     "A named level, which holds until its next row") \
+    K(26, FRAME,      frame,      DEFINITION, "A place in a program's code") \
+    K(27, STACK,      stack,      DEFINITION, "A call stack: its innermost frame, and the stack that called it") \
+    K(28, ORIGIN,     origin,     DETAIL,     "The call that captured or added a node of an executable graph") \
+    K(29, EXTERNAL,   external,   DETAIL,     "An id that the program pushed through CUPTI's external correlation")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -200,7 +204,8 @@
     F(4, name,              TEXT,      PLAIN, NAME,        "With no version suffix") \
     F(5, thread,            THREAD,    PLAIN, THREAD,      "The caller") \
     F(6, result,            NUMBER,    PLAIN, NONE,        "Its cudaError_t or CUresult") \
-    F(7, external,          NUMBER,    DELTA, NONE,        "The id that a framework gave the work it is part of")
+    F(7, external,          NUMBER,    DELTA, NONE,        "The id that a framework gave the work it is part of") \
+    F(8, stack,             STACK,     PLAIN, NONE,        "Where it was called from")
 
 #define GP_FIELDS_range(F) \
     F(1, start,             TIME,      DELTA, START,       "When it began") \
@@ -277,6 +282,34 @@
     F(2, name,              TEXT,      PLAIN, NAME,        "What is counted, such as threads") \
     F(3, value,             REAL,      PLAIN, NONE,        "Its level")
 
+#define GP_FIELDS_frame(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, function,          TEXT,      PLAIN, KEY,         "In full, demangled") \
+    F(3, file,              TEXT,      PLAIN, KEY,         "The path of its source") \
+    F(4, line,              NUMBER,    PLAIN, KEY,         "The line that was running, from 1") \
+    F(5, module,            TEXT,      PLAIN, KEY,         "The path of its program or library, if native") \
+    F(6, address,           ADDRESS,   PLAIN, KEY,         "Within the call instruction, as the module's ELF file counts") \
+    F(7, language,          TEXT,      PLAIN, KEY,         "native or python") \
+    F(8, inlined,           NUMBER,    PLAIN, KEY,         "1 if the compiler put it inside its caller") \
+    F(9, is_user,           NUMBER,    PLAIN, KEY,         "1 for the user's own code: no library, framework, header or nvcc stub")
+
+#define GP_FIELDS_stack(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, parent,            STACK,     DELTA, KEY,         "Its caller, whose id is less; unknown for the outermost") \
+    F(3, frame,             FRAME,     PLAIN, KEY,         "Its innermost frame")
+
+#define GP_FIELDS_origin(F) \
+    F(1, start,             TIME,      DELTA, START,       "When the graph was instantiated") \
+    F(2, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call that made the node") \
+    F(3, graph,             NUMBER,    PLAIN, GRAPH,       "The executable graph, as its GPU work gives it") \
+    F(4, node,              NUMBER,    DELTA, NODE,        "The node, likewise")
+
+#define GP_FIELDS_external(F) \
+    F(1, start,             TIME,      DELTA, START,       "When the call was made") \
+    F(2, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "CUPTI's kind of id: unknown, openacc, custom0, custom1 or custom2") \
+    F(4, id,                NUMBER,    DELTA, NONE,        "The id that was on top of that kind's stack")
+
 // clang-format on
 
 // The words that analyses look for in text fields.
@@ -284,6 +317,9 @@
 #define GP_SOURCE_OPERATOR "operator"
 #define GP_SOURCE_MODULE "module"
 #define GP_SOURCE_PYTHON "python"
+
+#define GP_LANGUAGE_NATIVE "native"
+#define GP_LANGUAGE_PYTHON "python"
 
 #define GP_WAIT_CONTEXT "Context Sync"
 #define GP_WAIT_STREAM "Stream Sync"

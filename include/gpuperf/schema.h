@@ -51,6 +51,8 @@ enum gp_type {
     GP_TYPE_DEVICE,
     GP_TYPE_STREAM,
     GP_TYPE_SHAPE,
+    GP_TYPE_FRAME,
+    GP_TYPE_STACK,
     GP_TYPE_COUNT,
 };
 

@@ -36,6 +36,10 @@ static void add_numbered_row(struct file *file, enum gp_kind kind, int64_t numbe
             (number + field) % 7 == 0 && gp_kinds[kind].fields[field].role != GP_ROLE_START;
         row[field] = is_null ? GP_NULL : is_reference ? 0 : 1000 * number + 30 * (int)kind + field;
     }
+    if (kind == GP_STACK) {
+        row[GP_FIELD(stack, parent)] = number ? number - 1 : GP_NULL;
+        row[GP_FIELD(stack, frame)] = number;
+    }
     if (gp_kinds[kind].class == GP_CLASS_DEFINITION) {
         gp_writer_define(file->writer, kind, row);
     } else {
