@@ -42,7 +42,6 @@ endfunction()
 add_fake_cupti(13 130001)
 add_fake_cupti(12 22)
 
-find_library(cmocka_LIBRARY cmocka REQUIRED)
 foreach(major 12 13)
   add_executable(test_fake_cupti${major} test_fake.c)
   target_link_libraries(test_fake_cupti${major}
