@@ -205,7 +205,7 @@ bool gp_decode_column(struct gp_codec *codec, const struct gp_column *column,
         return false;
     }
     const unsigned char *nulls = column->has_nulls ? codec->planes.bytes : NULL;
-    const unsigned char *planes = codec->planes.bytes + (nulls ? rows : 0);
+    const unsigned char *planes = codec->planes.bytes + (column->has_nulls ? rows : 0);
     bool is_plain = column->encoding == GP_ENCODING_PLAIN;
     join_planes(planes, column->planes, rows, is_plain ? column->base : 0, (uint64_t *)values);
     if (!is_plain) {

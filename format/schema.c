@@ -4,14 +4,14 @@
 #include "gpuperf/memory.h"
 
 #define FIELD(id, name, type, encoding, role, meaning) \
-    {id, #name, GP_TYPE_##type, GP_ENCODING_##encoding, GP_ROLE_##role, meaning},
+    {#name, id, GP_TYPE_##type, GP_ENCODING_##encoding, GP_ROLE_##role, meaning},
 #define FIELDS_OF_KIND(id, CONSTANT, name, ...)                               \
     static const struct gp_field name##_fields[] = {GP_FIELDS_##name(FIELD)}; \
     _Static_assert(GP_COUNT_OF(name##_fields) <= GP_MOST_FIELDS, "raise GP_MOST_FIELDS");
 GP_KINDS(FIELDS_OF_KIND)
 
 #define KIND(id, CONSTANT, name, class, meaning) \
-    [id] = {#name, GP_CLASS_##class, meaning, name##_fields, GP_COUNT_OF(name##_fields)},
+    [id] = {#name, meaning, name##_fields, GP_COUNT_OF(name##_fields), GP_CLASS_##class},
 const struct gp_kind_info gp_kinds[GP_KIND_COUNT] = {GP_KINDS(KIND)};
 
 const struct gp_type_info gp_types[GP_TYPE_COUNT] = {

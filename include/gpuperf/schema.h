@@ -83,8 +83,8 @@ enum gp_role {
 };
 
 struct gp_field {
-    int id;
     const char *name;
+    int id;
     enum gp_type type;
     enum gp_encoding encoding;
     enum gp_role role;
@@ -93,10 +93,10 @@ struct gp_field {
 
 struct gp_kind_info {
     const char *name;
-    enum gp_class class;
     const char *meaning;
     const struct gp_field *fields;
     int field_count;
+    enum gp_class class;
 };
 
 struct gp_type_info {
