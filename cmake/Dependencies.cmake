@@ -22,6 +22,9 @@ endfunction()
 gpuperf_find_library(zstd zstd.h libzstd-dev)
 gpuperf_find_library(xxhash xxhash.h libxxhash-dev)
 gpuperf_find_library(iberty libiberty/demangle.h libiberty-dev)
+gpuperf_find_library(sqlite3 sqlite3.h libsqlite3-dev)
+gpuperf_find_library(yajl yajl/yajl_parse.h libyajl-dev)
+gpuperf_find_library(z zlib.h zlib1g-dev)
 
 # Headers only: CUDA's libraries are found at run time, inside the target.
 add_library(deps::cuda_headers INTERFACE IMPORTED GLOBAL)

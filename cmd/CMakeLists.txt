@@ -1,8 +1,10 @@
 add_executable(gpuperf
+  export.c
   help.c
   main.c
   options.c
-  reading.c)
+  reading.c
+  script.c)
 target_link_libraries(gpuperf PRIVATE format report)
 set_target_properties(gpuperf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS gpuperf)

@@ -12,7 +12,8 @@
     \
     /* report */ \
     \
-    /* export */ \
+    COMMAND(script) \
+    COMMAND(export) \
     \
     /* import */ \
     \

@@ -1,0 +1,42 @@
+// Hands a trace to other tools: as text, one event a line, or in one of the export formats.
+#ifndef GPUPERF_EXPORT_H
+#define GPUPERF_EXPORT_H
+
+#include "gpuperf/listing.h"
+#include "gpuperf/selection.h"
+
+// E(option, medium, help). Each is gp_export_OPTION, in the file of its name in report/export/.
+// clang-format off
+#define GP_EXPORTERS(E) \
+    E(chrome,   TEXT,   "A timeline as Chrome trace JSON, in torch.profiler's style") \
+    E(perfetto, BINARY, "A timeline as Perfetto's protobuf, which opens at far larger sizes") \
+    E(csv,      TEXT,   "One table of every event, in time order") \
+    E(sqlite,   FILE,   "A database with a table for each kind of row") \
+    E(parquet,  FOLDER, "A folder with a Parquet file for each kind of row; needs DuckDB")
+// clang-format on
+
+#define GP_EXPORT_CONSTANT(option, ...) GP_EXPORT_##option,
+enum gp_export_format {
+    GP_EXPORTERS(GP_EXPORT_CONSTANT) GP_EXPORT_FORMAT_COUNT
+};
+
+typedef __attribute__((format(printf, 1, 2))) void gp_message_printer(const char *format, ...);
+
+struct gp_export_request {
+    const struct gp_selection *selection;
+    enum gp_export_format format;
+    // "-" is stdout, an ending of .gz compresses, and "{rank}" makes one export for each rank.
+    const char *destination;
+    gp_message_printer *tell;
+    gp_message_printer *warn;
+};
+
+// Both expect SIGPIPE to be ignored, and take a reader that closes the pipe for no failure.
+
+// Never replaces a trace or an input. A file appears whole or not at all.
+bool gp_export(const struct gp_export_request *request, struct gp_error *error);
+// Writes to stdout. `limit` is 0 for none.
+bool gp_print_events(const struct gp_selection *selection, enum gp_format format, int64_t limit,
+                     struct gp_error *error);
+
+#endif

@@ -1,0 +1,294 @@
+// The timeline as Chrome trace JSON, in the dialect of torch.profiler.
+#include <yajl/yajl_parse.h>
+
+#include "export/timeline.h"
+#include "gpuperf/text.h"
+#include "output/escape.h"
+#include "output/json.h"
+#include "output/texts.h"
+
+// About 256 MiB, and about 2 GiB of a browser's memory.
+#define EVENTS_FOR_CHROME 500000
+#define EVENTS_FOR_PERFETTO 3000000
+
+struct chrome {
+    struct gp_output *output;
+    struct gp_texts strings;
+    struct gp_texts members;
+    bool has_events;
+};
+
+static bool is_plain_json_object(const char *text, size_t size) {
+    if (size < 2 || text[0] != '{' || text[size - 1] != '}') {
+        return false;
+    }
+    for (size_t at = 0, length; at < size; at += length) {
+        uint32_t code;
+        length = gp_utf8_decode(text + at, size - at, &code);
+        if (length == 0 || code < ' ' || (code >= 0x7f && code < 0xa0)) {
+            return false;
+        }
+    }
+    yajl_handle parser = yajl_alloc(NULL, NULL, NULL);
+    bool is_valid = yajl_parse(parser, (const unsigned char *)text, size) == yajl_status_ok &&
+                    yajl_complete_parse(parser) == yajl_status_ok;
+    yajl_free(parser);
+    return is_valid;
+}
+
+// The members of a JSON object, without its braces. Anything else becomes one member.
+static void put_members(struct gp_output *output, const char *text, size_t size) {
+    if (!is_plain_json_object(text, size)) {
+        gp_put_string(output, "\"arguments\":");
+        gp_put_json_string(output, text, size);
+    } else if (memchr(text, '"', size)) {
+        gp_put_bytes(output, text + 1, size - 2);
+    }
+}
+
+static void begin_event(struct chrome *chrome) {
+    if (chrome->has_events) {
+        gp_put_char(chrome->output, ',');
+    }
+    chrome->has_events = true;
+    gp_put_string(chrome->output, "\n{\"ph\":");
+}
+
+static void put_name(struct chrome *chrome, int64_t name) {
+    gp_put_string(chrome->output, ",\"name\":");
+    if (name == GP_NULL) {
+        gp_put_string(chrome->output, "\"" GP_UNNAMED "\"");
+    } else {
+        gp_texts_put(&chrome->strings, chrome->output, name);
+    }
+}
+
+static void put_place(struct gp_output *output, struct gp_track track, int64_t time_ns) {
+    gp_put_string(output, ",\"pid\":");
+    gp_put_integer(output, track.pid);
+    gp_put_string(output, ",\"tid\":");
+    gp_put_integer(output, track.tid);
+    gp_put_string(output, ",\"ts\":");
+    gp_put_thousandths(output, time_ns);
+}
+
+static void put_metadata(struct chrome *chrome, const char *subject, struct gp_track track,
+                         const char *name, int64_t order) {
+    struct gp_output *output = chrome->output;
+    begin_event(chrome);
+    gp_put_format(output, "\"M\",\"name\":\"%s_name\"", subject);
+    put_place(output, track, 0);
+    gp_put_string(output, ",\"args\":{\"name\":");
+    gp_put_json_string(output, name, strlen(name));
+    gp_put_string(output, "}}");
+    begin_event(chrome);
+    gp_put_format(output, "\"M\",\"name\":\"%s_sort_index\"", subject);
+    put_place(output, track, 0);
+    gp_put_string(output, ",\"args\":{\"sort_index\":");
+    gp_put_integer(output, order);
+    gp_put_string(output, "}}");
+}
+
+static void name_group(void *context, int32_t pid, const char *name, int64_t order) {
+    put_metadata(context, "process", (struct gp_track){.pid = pid}, name, order);
+}
+
+static void name_track(void *context, struct gp_track track, const char *name, int64_t order) {
+    put_metadata(context, "thread", track, name, order);
+}
+
+static void put_argument(struct chrome *chrome, const struct gp_argument *argument) {
+    struct gp_output *output = chrome->output;
+    gp_put_char(output, '"');
+    gp_put_bytes(output, argument->key, argument->key_size);
+    gp_put_string(output, "\":");
+    if (argument->type == GP_ARGUMENT_INTEGER) {
+        gp_put_integer(output, argument->value);
+    } else if (argument->type == GP_ARGUMENT_THOUSANDTHS) {
+        gp_put_thousandths(output, argument->value);
+    } else if (argument->type == GP_ARGUMENT_REAL) {
+        gp_put_real(output, gp_to_real(argument->value));
+    } else if (argument->type == GP_ARGUMENT_TEXT) {
+        gp_texts_put(&chrome->strings, output, argument->value);
+    } else {
+        for (int axis = 0; axis < 3; axis++) {
+            gp_put_char(output, axis == 0 ? '[' : ',');
+            gp_put_integer(output, argument->triple[axis]);
+        }
+        gp_put_char(output, ']');
+    }
+}
+
+static void put_arguments(struct chrome *chrome, const struct gp_slice *slice) {
+    gp_put_string(chrome->output, ",\"args\":{");
+    for (int i = 0; i < slice->argument_count; i++) {
+        const struct gp_argument *argument = &slice->arguments[i];
+        bool is_members = argument->type == GP_ARGUMENT_MEMBERS;
+        if (is_members && gp_texts_get(&chrome->members, argument->value).size == 0) {
+            continue;
+        }
+        if (i > 0) {
+            gp_put_char(chrome->output, ',');
+        }
+        if (is_members) {
+            gp_texts_put(&chrome->members, chrome->output, argument->value);
+        } else {
+            put_argument(chrome, argument);
+        }
+    }
+    gp_put_string(chrome->output, "}}");
+}
+
+// Each arrow has an id of its own, since chrome://tracing lets only one end match a start.
+static void put_arrow(struct chrome *chrome, const struct gp_slice *slice) {
+    struct gp_output *output = chrome->output;
+    gp_put_string(output, ",\n{\"ph\":\"s\",\"cat\":\"ac2g\",\"name\":\"ac2g\",\"id\":");
+    gp_put_integer(output, slice->arrow.id);
+    put_place(output, slice->arrow.from, slice->arrow.from_ns);
+    gp_put_string(output,
+                  "},\n{\"ph\":\"f\",\"bp\":\"e\",\"cat\":\"ac2g\",\"name\":\"ac2g\",\"id\":");
+    gp_put_integer(output, slice->arrow.id);
+    put_place(output, slice->track, slice->start_ns);
+    gp_put_char(output, '}');
+}
+
+static void draw(void *context, const struct gp_slice *slice) {
+    struct chrome *chrome = context;
+    struct gp_output *output = chrome->output;
+    begin_event(chrome);
+    if (slice->duration_ns == GP_NULL) {
+        gp_put_string(output, "\"i\",\"s\":\"t\",\"cat\":");
+    } else {
+        gp_put_string(output, "\"X\",\"cat\":");
+    }
+    if (slice->category) {
+        gp_put_char(output, '"');
+        gp_put_string(output, slice->category);
+        gp_put_char(output, '"');
+    } else {
+        gp_texts_put(&chrome->strings, output, slice->category_text);
+    }
+    put_name(chrome, slice->name);
+    put_place(output, slice->track, slice->start_ns);
+    if (slice->duration_ns != GP_NULL) {
+        gp_put_string(output, ",\"dur\":");
+        gp_put_thousandths(output, slice->duration_ns);
+    }
+    put_arguments(chrome, slice);
+    if (slice->arrow.id) {
+        put_arrow(chrome, slice);
+    }
+}
+
+static void count(void *context, int32_t pid, int64_t name, int64_t time_ns, double value) {
+    struct chrome *chrome = context;
+    begin_event(chrome);
+    gp_put_string(chrome->output, "\"C\"");
+    put_name(chrome, name);
+    put_place(chrome->output, (struct gp_track){.pid = pid}, time_ns);
+    gp_put_string(chrome->output, ",\"args\":{\"value\":");
+    gp_put_real(chrome->output, value);
+    gp_put_string(chrome->output, "}}");
+}
+
+static void put_devices(struct gp_json *json, const struct gp_trace *trace) {
+    static const struct {
+        const char *key;
+        int field;
+    } properties[] = {
+        {"id", GP_FIELD(device, ordinal)},
+        {"totalGlobalMem", GP_FIELD(device, memory)},
+        {"computeMajor", GP_FIELD(device, compute_major)},
+        {"computeMinor", GP_FIELD(device, compute_minor)},
+        {"maxThreadsPerBlock", GP_FIELD(device, threads_per_block)},
+        {"maxThreadsPerMultiprocessor", GP_FIELD(device, threads_per_sm)},
+        {"regsPerBlock", GP_FIELD(device, registers_per_block)},
+        {"regsPerMultiprocessor", GP_FIELD(device, registers_per_sm)},
+        {"warpSize", GP_FIELD(device, warp_size)},
+        {"sharedMemPerBlock", GP_FIELD(device, shared_per_block)},
+        {"sharedMemPerMultiprocessor", GP_FIELD(device, shared_per_sm)},
+        {"numSms", GP_FIELD(device, sm_count)},
+    };
+    gp_json_begin_array(json, "deviceProperties");
+    for (size_t device = 0; device < gp_trace_count(trace, GP_DEVICE); device++) {
+        const int64_t *fields = gp_trace_row(trace, GP_DEVICE, (int64_t)device);
+        gp_json_begin_object(json, NULL);
+        gp_json_text(json, "name", gp_trace_text(trace, fields[GP_FIELD(device, name)]));
+        for (size_t i = 0; i < GP_COUNT_OF(properties); i++) {
+            if (fields[properties[i].field] != GP_NULL) {
+                gp_json_integer(json, properties[i].key, fields[properties[i].field]);
+            }
+        }
+        gp_json_end(json);
+    }
+    gp_json_end(json);
+}
+
+// The wall-clock time of the trace's start, or GP_NULL.
+static int64_t base_time_ns(const struct gp_trace *trace) {
+    for (size_t id = 0; id < gp_trace_count(trace, GP_RECORDING); id++) {
+        const struct gp_recording_row *recording = GP_GET(trace, recording, id);
+        int64_t base_ns;
+        if (recording->start != GP_NULL && recording->wall_clock != GP_NULL &&
+            !__builtin_sub_overflow(recording->wall_clock,
+                                    recording->start - gp_trace_start_ns(trace), &base_ns)) {
+            return base_ns;
+        }
+    }
+    return GP_NULL;
+}
+
+// Holistic Trace Analysis reads no member after traceEvents, and finds the rank by searching for
+// `"rank": N`, with the space.
+static void put_header(struct gp_json *json, const struct gp_export *job) {
+    gp_json_integer(json, "schemaVersion", 1);
+    if (job->rank != GP_NULL) {
+        gp_json_begin_object(json, "distributedInfo");
+        gp_json_integer(json, "rank", job->rank);
+        gp_json_end(json);
+    }
+    put_devices(json, job->trace);
+    gp_json_text(json, "displayTimeUnit", "ns");
+    if (base_time_ns(job->trace) != GP_NULL) {
+        gp_json_integer(json, "baseTimeNanoseconds", base_time_ns(job->trace));
+    }
+}
+
+static void warn_of_size(const struct gp_export *job) {
+    if (job->written > EVENTS_FOR_PERFETTO) {
+        job->warn("%s events as JSON are more than a browser is likely to load; use --perfetto, "
+                  "or narrow the export with --time or --filter",
+                  gp_show_count(job->written).text);
+    } else if (job->written > EVENTS_FOR_CHROME) {
+        job->warn("%s events are more than chrome://tracing is likely to load; use ui.perfetto.dev",
+                  gp_show_count(job->written).text);
+    }
+}
+
+bool gp_export_chrome(struct gp_export *job, struct gp_error *error) {
+    (void)error;
+    struct chrome chrome = {
+        .output = job->output,
+        .strings = {.trace = job->trace, .escape = gp_put_json_string},
+        .members = {.trace = job->trace, .escape = put_members},
+    };
+    struct gp_canvas canvas = {.context = &chrome,
+                               .name_group = name_group,
+                               .name_track = name_track,
+                               .draw = draw,
+                               .count = count};
+    struct gp_json json = {.output = job->output, .wrapped_depth = 1};
+    gp_json_begin_object(&json, NULL);
+    put_header(&json, job);
+    gp_json_begin_array(&json, "traceEvents");
+    gp_draw_timeline(job, &canvas);
+    gp_put_char(job->output, '\n');
+    gp_json_end(&json);
+    gp_json_end(&json);
+    gp_texts_free(&chrome.strings);
+    gp_texts_free(&chrome.members);
+    if (!gp_export_is_stopped(job)) {
+        warn_of_size(job);
+    }
+    return true;
+}

@@ -1,0 +1,15 @@
+// What a slice says about its event: the category and the arguments, under torch.profiler's names
+// wherever it has one.
+#ifndef GPUPERF_EXPORT_DESCRIBE_H
+#define GPUPERF_EXPORT_DESCRIBE_H
+
+#include "export/timeline.h"
+
+#define GP_CATEGORY_ANNOTATION "user_annotation"
+#define GP_CATEGORY_GPU_ANNOTATION "gpu_user_annotation"
+
+// `pid` is that of the event's process on the timeline.
+void gp_describe(const struct gp_trace *trace, const struct gp_event *event, int32_t pid,
+                 struct gp_slice *slice);
+
+#endif

@@ -1,0 +1,121 @@
+// Runs an exporter, once or for each rank, after checking that it would harm no input.
+#include "export/export.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gpuperf/map.h"
+#include "gpuperf/text.h"
+
+#define RANK_PLACEHOLDER "{rank}"
+
+#define EXPORTER(option, medium, help) {#option, GP_MEDIUM_##medium, gp_export_##option},
+static const struct gp_exporter exporters[] = {GP_EXPORTERS(EXPORTER)};
+
+typedef GP_ARRAY(int64_t) rank_list;
+
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_input(const struct gp_trace *trace, const char *name) {
+    struct stat output;
+    struct stat input;
+    if ((strcmp(name, "-") == 0 ? fstat(STDOUT_FILENO, &output) : stat(name, &output)) != 0) {
+        return false;
+    }
+    for (size_t file = 0; file < gp_trace_file_count(trace); file++) {
+        if (stat(gp_trace_file_health(trace, file).name, &input) == 0 &&
+            is_same_file(&input, &output)) {
+            return true;
+        }
+    }
+    return fstat(STDIN_FILENO, &input) == 0 && is_same_file(&input, &output);
+}
+
+static bool export_one(const struct gp_export_request *request, const char *name, int64_t rank,
+                       const bool *processes, struct gp_error *error) {
+    struct gp_export job = {
+        .trace = gp_selection_trace(request->selection),
+        .events = {.selection = request->selection,
+                   .processes = processes,
+                   .progress_label = "Exporting"},
+        .name = name,
+        .rank = rank,
+        .warn = request->warn,
+    };
+    if (is_input(job.trace, name)) {
+        return gp_fail_usage(error, "%s is an input; give the export another name", name);
+    }
+    if (!gp_export_to(&exporters[request->format], &job, error)) {
+        return false;
+    }
+    if (strcmp(name, "-") != 0) {
+        request->tell("wrote %s row%s to %s", gp_show_count(job.written).text,
+                      job.written == 1 ? "" : "s", name);
+    }
+    return true;
+}
+
+// Those of the processes that have rows; GP_NULL is among them if one has no rank.
+static rank_list list_ranks(const struct gp_trace *trace) {
+    rank_list ranks = {0};
+    struct gp_map seen = {0};
+    struct gp_chunks chunks = gp_trace_all_chunks(trace);
+    for (size_t i = 0; i < chunks.count; i++) {
+        int64_t rank = GP_GET(trace, process, chunks.items[i].process)->rank;
+        if (!gp_map_find(&seen, rank)) {
+            gp_map_set(&seen, rank, 0);
+            GP_PUSH(ranks, rank);
+        }
+    }
+    gp_map_free(&seen);
+    return ranks;
+}
+
+static char *name_for_rank(const char *pattern, int64_t rank) {
+    struct gp_output name = {0};
+    for (const char *found; (found = strstr(pattern, RANK_PLACEHOLDER));) {
+        gp_put_bytes(&name, pattern, found - pattern);
+        if (rank == GP_NULL) {
+            gp_put_string(&name, "none");
+        } else {
+            gp_put_integer(&name, rank);
+        }
+        pattern = found + strlen(RANK_PLACEHOLDER);
+    }
+    gp_put_bytes(&name, pattern, strlen(pattern) + 1);
+    return name.start;
+}
+
+static bool export_rank(const struct gp_export_request *request, int64_t rank,
+                        struct gp_error *error) {
+    const struct gp_trace *trace = gp_selection_trace(request->selection);
+    size_t count = gp_trace_count(trace, GP_PROCESS);
+    bool *processes = gp_allocate(count + 1, sizeof *processes);
+    for (size_t process = 0; process < count; process++) {
+        processes[process] = GP_GET(trace, process, process)->rank == rank;
+    }
+    char *name = name_for_rank(request->destination, rank);
+    bool is_written = export_one(request, name, rank, processes, error);
+    free(name);
+    free(processes);
+    return is_written;
+}
+
+bool gp_export(const struct gp_export_request *request, struct gp_error *error) {
+    rank_list ranks = list_ranks(gp_selection_trace(request->selection));
+    bool is_written = true;
+    if (!strstr(request->destination, RANK_PLACEHOLDER)) {
+        int64_t rank = ranks.count == 1 ? ranks.items[0] : GP_NULL;
+        is_written = export_one(request, request->destination, rank, NULL, error);
+    } else if (ranks.count == 0) {
+        is_written = export_rank(request, GP_NULL, error);
+    } else {
+        for (size_t i = 0; i < ranks.count && is_written; i++) {
+            is_written = export_rank(request, ranks.items[i], error);
+        }
+    }
+    free(ranks.items);
+    return is_written;
+}
