@@ -66,9 +66,9 @@ static bool add_strings(struct loader *loader, const struct gp_string_row *rows,
         }
         const void *text = row->text ? loader->blobs.bytes + used : (const void *)"";
         *slot = gp_intern(&loader->trace->strings, text, row->text);
+        loader->trace->counts[GP_STRING] = loader->trace->strings.entries.count;
         used += row->text;
     }
-    loader->trace->counts[GP_STRING] = loader->trace->strings.entries.count;
     return true;
 }
 

@@ -274,6 +274,22 @@ static void a_later_format_version_is_refused_with_the_remedy(void **state) {
                         "use a newer gpuperf");
 }
 
+static void texts_before_a_malformed_one_are_still_counted(void **state) {
+    (void)state;
+    struct gp_sink sink;
+    struct gp_chunk_builder builder = {0};
+    struct gp_buffer text = {(unsigned char *)"gemm", 4, 4};
+    const int64_t ids_and_lengths[] = {0, 4, 1, 999};
+    assert_int_equal(gp_sink_start(&sink, memory_file_of("", 0), 0, builder.seed), 0);
+    append(&sink, &builder, (struct gp_chunk_input){GP_STRING, GP_NULL, ids_and_lengths, 2, &text});
+    struct gp_trace *trace = trace_of_files(&sink.fd, 1);
+    assert_int_equal(gp_trace_count(trace, GP_STRING), 1);
+    assert_int_equal(gp_trace_file_health(trace, 0).damaged_chunks, 1);
+    gp_trace_close(trace);
+    gp_chunk_builder_free(&builder);
+    free(sink.index.items);
+}
+
 static void a_small_file_cannot_define_gigabytes(void **state) {
     (void)state;
     struct gp_sink sink;
@@ -308,6 +324,7 @@ int main(void) {
         cmocka_unit_test(a_field_from_a_later_version_is_skipped),
         cmocka_unit_test(a_kind_from_a_later_version_is_counted_and_skipped),
         cmocka_unit_test(a_later_format_version_is_refused_with_the_remedy),
+        cmocka_unit_test(texts_before_a_malformed_one_are_still_counted),
         cmocka_unit_test(a_small_file_cannot_define_gigabytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
