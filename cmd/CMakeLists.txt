@@ -1,9 +1,11 @@
 add_executable(gpuperf
   export.c
   help.c
+  info.c
   main.c
   options.c
   reading.c
+  report.c
   script.c)
 target_link_libraries(gpuperf PRIVATE format report)
 set_target_properties(gpuperf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

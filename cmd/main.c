@@ -10,7 +10,8 @@
 #define COMMANDS(COMMAND) \
     /* record */ \
     \
-    /* report */ \
+    COMMAND(report) \
+    COMMAND(info) \
     \
     COMMAND(script) \
     COMMAND(export) \

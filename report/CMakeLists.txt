@@ -16,6 +16,14 @@ add_library(report STATIC
   export/table.c
   export/timeline.c
   export/tracks.c
+  group/groups.c
+  group/histogram.c
+  group/hold.c
+  group/measures.c
+  group/metrics.c
+  group/occupancy.c
+  group/report.c
+  group/spec.c
   health.c
   import/inputs.c
   output/escape.c
@@ -34,7 +42,17 @@ add_library(report STATIC
   scan/names.c
   scan/scan.c
   scan/selection.c
-  scan/view.c)
+  scan/view.c
+  summary/busy.c
+  summary/evidence.c
+  summary/info.c
+  summary/overview.c
+  summary/sections.c
+  summary/survey.c
+  table/layout.c
+  table/page.c
+  table/shorten.c
+  table/table.c)
 target_include_directories(report PRIVATE .)
 target_link_libraries(report PUBLIC format PRIVATE Threads::Threads m)
 target_link_libraries(report PRIVATE deps::sqlite3 deps::yajl deps::z ${CMAKE_DL_LIBS})

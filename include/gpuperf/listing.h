@@ -2,11 +2,28 @@
 #ifndef GPUPERF_LISTING_H
 #define GPUPERF_LISTING_H
 
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
 // In the order of --format's choices.
 enum gp_format {
     GP_FORMAT_TABLE,
     GP_FORMAT_CSV,
     GP_FORMAT_JSON,
 };
+
+struct gp_listing {
+    FILE *stream;
+    enum gp_format format;
+    int64_t limit; // Most rows of a table, or 0 to leave that to the command.
+    int width;     // Of the screen, in columns.
+    bool is_terminal;
+    bool has_colour;
+    bool has_unicode;
+};
+
+// Asks the stream and the environment (COLUMNS, NO_COLOR, TERM, the locale) what they can show.
+struct gp_listing gp_listing_for(FILE *stream, enum gp_format format, int64_t limit);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef GPUPERF_REPORT_CACHE_H
 #define GPUPERF_REPORT_CACHE_H
 
+#include "arithmetic.h"
 #include "gpuperf/trace.h"
 
 #define GP_CACHE_CHUNKS 16
@@ -28,10 +29,9 @@ _Static_assert(GP_CHUNK_ROWS < 1 << (GP_ID_SLOT_BITS - 1), "the index must stay 
 // Good until the next use of the cache.
 struct gp_id_index gp_cache_index(struct gp_cache *cache, const struct gp_chunk *chunk);
 
-// The slot that holds the id, or the empty one where it belongs. Multiplying by the golden ratio
-// spreads ids that count up, at any stride, with hardly a collision.
+// The slot that holds the id, or the empty one where it belongs.
 static inline size_t gp_id_slot(struct gp_id_index index, int64_t id) {
-    size_t slot = ((uint64_t)id * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - GP_ID_SLOT_BITS);
+    size_t slot = ((uint64_t)id * GP_GOLDEN_RATIO) >> (64 - GP_ID_SLOT_BITS);
     while (index.slots[slot] && index.ids[index.slots[slot] - 1] != id) {
         slot = (slot + 1) & ((1 << GP_ID_SLOT_BITS) - 1);
     }

@@ -23,6 +23,7 @@ struct gp_key {
 
     bool names_kind;  // It is the name of a row of `kinds`, and a report by it counts only those.
     bool is_required; // A report by it leaves out the rows that have no value.
+    bool is_of_calls; // A report by it counts calls, unless another key asks for something else.
     bool is_on_gpu;   // Beside `api`, it turns a report from the calls to the work they launched.
     bool is_numbered; // Its labels have numbers.
     bool is_function; // Its labels may be C++ signatures.

@@ -120,8 +120,7 @@ const char *gp_fault_name(int64_t result) {
         {714, "cudaErrorHardwareStackError"}, {715, "cudaErrorIllegalInstruction"},
         {716, "cudaErrorMisalignedAddress"},  {717, "cudaErrorInvalidAddressSpace"},
         {718, "cudaErrorInvalidPc"},          {719, "cudaErrorLaunchFailure"},
-        {721, "cudaErrorTensorMemoryLeak"},
-        {911, "cudaErrorExternalDevice"},
+        {721, "cudaErrorTensorMemoryLeak"},   {911, "cudaErrorExternalDevice"},
     };
     for (size_t i = 0; i < GP_COUNT_OF(faults); i++) {
         if (faults[i].result == result) {

@@ -88,6 +88,10 @@ struct gp_batch *gp_view_batch(const struct gp_view *view) {
     return view->batch;
 }
 
+struct gp_cache *gp_view_cache(const struct gp_view *view) {
+    return view->cache;
+}
+
 struct gp_rows gp_view_rows(const struct gp_view *view) {
     return (struct gp_rows){view->rows.items, view->rows.count};
 }

@@ -27,6 +27,7 @@ bool gp_view_load(struct gp_view *view, const struct gp_chunk *chunk);
 const struct gp_trace *gp_view_trace(const struct gp_view *view);
 const struct gp_chunk *gp_view_chunk(const struct gp_view *view);
 struct gp_batch *gp_view_batch(const struct gp_view *view);
+struct gp_cache *gp_view_cache(const struct gp_view *view);
 struct gp_rows gp_view_rows(const struct gp_view *view);
 
 // A field of each row's call, as in GP_FIELD(api, start): the api row of the same process with the
@@ -57,7 +58,8 @@ int64_t gp_range_source(const struct gp_trace *trace, enum gp_range_scope scope)
 const int64_t *gp_view_range(struct gp_view *view, enum gp_range_scope scope, int field);
 
 // Told that row `range` of the batch `ranges` is around all of `rows`, which are in order of their
-// calls. It must not ask the view for a join.
+// calls. They are a stretch of one array, which lasts until the next load. It must not ask
+// the view for a join.
 typedef void gp_range_visitor(void *context, struct gp_batch *ranges, size_t range,
                               struct gp_rows rows);
 

@@ -1,0 +1,188 @@
+// Hashes each row's keys to its group on every core, and merges the cores' groups.
+#include "groups.h"
+
+#include "measures.h"
+
+#define FIRST_SLOT_BITS 12
+
+struct worker {
+    struct gp_groups groups;
+    int64_t scratch[GP_MOST_KEYS][GP_CHUNK_ROWS];
+    uint16_t rows[GP_CHUNK_ROWS];
+    uint32_t positions[GP_CHUNK_ROWS];
+    struct gp_group *targets[GP_CHUNK_ROWS];
+};
+
+static struct gp_groups no_groups(const struct gp_plan *plan) {
+    struct gp_groups groups = {.plan = *plan, .slot_bits = FIRST_SLOT_BITS};
+    int8_t kept = 0;
+    for (int sum = 0; sum < GP_SUM_COUNT; sum++) {
+        bool is_needed = !gp_sum_measures[sum] || (plan->measures & gp_sum_measures[sum]);
+        groups.sum_positions[sum] = is_needed ? kept++ : -1;
+    }
+    groups.group_size = sizeof(struct gp_group) + kept * sizeof(struct gp_sum);
+    groups.slots = gp_allocate((size_t)1 << groups.slot_bits, sizeof *groups.slots);
+    return groups;
+}
+
+// The slot that holds the values' group, or the empty one where it belongs.
+static inline uint32_t *slot_for(const struct gp_groups *groups, const int64_t *values,
+                                 size_t key_count) {
+    uint64_t spread = 0;
+    for (size_t i = 0; i < key_count; i++) {
+        spread = ((spread ^ spread >> 32) + (uint64_t)values[i]) * GP_GOLDEN_RATIO;
+    }
+    size_t mask = ((size_t)1 << groups->slot_bits) - 1;
+    for (size_t at = spread >> (64 - groups->slot_bits);; at = (at + 1) & mask) {
+        uint32_t *slot = &groups->slots[at];
+        bool differs = false;
+        for (size_t i = 0; *slot && i < key_count; i++) {
+            differs |= groups->values.items[(*slot - 1) * key_count + i] != values[i];
+        }
+        if (!differs) {
+            return slot;
+        }
+    }
+}
+
+static void double_slots(struct gp_groups *groups) {
+    free(groups->slots);
+    groups->slots = gp_allocate((size_t)1 << ++groups->slot_bits, sizeof *groups->slots);
+    for (size_t i = 0; i < groups->count; i++) {
+        *slot_for(groups, gp_group_values(groups, i), groups->plan.key_count) = (uint32_t)i + 1;
+    }
+}
+
+size_t gp_groups_find(struct gp_groups *groups, const int64_t *values) {
+    uint32_t *slot = slot_for(groups, values, groups->plan.key_count);
+    if (*slot) {
+        return *slot - 1;
+    }
+    for (size_t i = 0; i < groups->plan.key_count; i++) {
+        GP_PUSH(groups->values, values[i]);
+    }
+    memset(gp_buffer_extend(&groups->groups, groups->group_size), 0, groups->group_size);
+    gp_group_at(groups, groups->count)->min_ns = INT64_MAX;
+    gp_group_at(groups, groups->count)->max_ns = GP_NULL;
+    *slot = (uint32_t)++groups->count;
+    if (groups->count >> (groups->slot_bits - 1)) {
+        double_slots(groups);
+    }
+    return groups->count - 1;
+}
+
+// Inlined for the common counts of keys, which unrolls its loops.
+static inline __attribute__((always_inline)) void find_positions(struct worker *worker,
+                                                                 const int64_t *const *columns,
+                                                                 size_t key_count,
+                                                                 struct gp_rows rows) {
+    for (size_t i = 0; i < rows.count; i++) {
+        int64_t values[GP_MOST_KEYS];
+        for (size_t key = 0; key < key_count; key++) {
+            values[key] = columns[key][rows.items[i]];
+        }
+        uint32_t slot = *slot_for(&worker->groups, values, key_count);
+        worker->positions[i] = slot ? slot - 1 : (uint32_t)gp_groups_find(&worker->groups, values);
+    }
+}
+
+static struct gp_rows rows_with_value(struct gp_rows rows, const int64_t *values, uint16_t *kept) {
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        uint16_t row = rows.items[i];
+        kept[count] = row;
+        count += values[row] != GP_NULL;
+    }
+    return (struct gp_rows){kept, count};
+}
+
+// Fills the worker's targets, and returns the rows that they are for.
+static struct gp_rows find_groups(struct worker *worker, struct gp_view *view) {
+    const struct gp_plan *plan = &worker->groups.plan;
+    enum gp_kind kind = gp_view_chunk(view)->kind;
+    struct gp_rows rows = gp_view_rows(view);
+    const int64_t *columns[GP_MOST_KEYS] = {0};
+    for (size_t i = 0; i < plan->key_count; i++) {
+        const struct gp_key *key = plan->keys[i];
+        columns[i] = gp_key_applies(key, kind) ? key->values(key, view, worker->scratch[i])
+                                               : gp_batch_column(gp_view_batch(view), -1);
+        if (key->is_required || (key->is_range && kind == GP_RANGE)) {
+            rows = rows_with_value(rows, columns[i], worker->rows);
+        }
+    }
+    if (plan->key_count == 1) {
+        find_positions(worker, columns, 1, rows);
+    } else if (plan->key_count == 2) {
+        find_positions(worker, columns, 2, rows);
+    } else {
+        find_positions(worker, columns, plan->key_count, rows);
+    }
+    for (size_t i = 0; i < rows.count; i++) {
+        worker->targets[i] = gp_group_at(&worker->groups, worker->positions[i]);
+    }
+    return rows;
+}
+
+static void visit(const void *context, void *state, struct gp_view *view) {
+    const struct gp_plan *plan = &((const struct gp_groups *)context)->plan;
+    struct worker *worker = state;
+    if (!worker->groups.slots) {
+        worker->groups = no_groups(plan);
+    }
+    struct gp_tally tally = {&worker->groups, view, find_groups(worker, view), worker->targets,
+                             worker->scratch[0]};
+    if (gp_view_chunk(view)->kind == GP_RANGE) {
+        gp_tally_ranges(&tally);
+        return;
+    }
+    gp_tally_rows(&tally);
+    if (plan->measures & GP_MEASURE_INCLUSIVE) {
+        gp_tally_inclusive(&tally);
+    }
+}
+
+static void merge_group(struct gp_group *into, const struct gp_group *from, size_t size) {
+    into->calls += from->calls;
+    into->min_ns = GP_MIN(into->min_ns, from->min_ns);
+    into->max_ns = GP_MAX(into->max_ns, from->max_ns);
+    gp_histogram_merge(&into->spread, &from->spread);
+    if (from->least_node_runs) {
+        gp_count_node_runs(into, from->least_node, from->least_node_runs);
+    }
+    for (size_t i = 0; i < (size - sizeof *into) / sizeof *into->sums; i++) {
+        into->sums[i].total = gp_add_capped(into->sums[i].total, from->sums[i].total);
+        into->sums[i].count += from->sums[i].count;
+    }
+}
+
+static void merge(void *context, void *state) {
+    struct gp_groups *all = context;
+    struct gp_groups *part = &((struct worker *)state)->groups;
+    if (!all->count && part->count) {
+        gp_groups_free(all);
+        *all = *part;
+        return;
+    }
+    for (size_t i = 0; i < part->count; i++) {
+        size_t position = gp_groups_find(all, gp_group_values(part, i));
+        merge_group(gp_group_at(all, position), gp_group_at(part, i), all->group_size);
+    }
+    gp_groups_free(part);
+}
+
+struct gp_groups gp_group_rows(const struct gp_selection *selection, const struct gp_plan *plan) {
+    struct gp_groups groups = no_groups(plan);
+    gp_kind_set ranges = plan->measures & GP_MEASURE_RANGES ? GP_KIND_BIT(GP_RANGE) : 0;
+    gp_scan(selection, &(struct gp_scanner){plan->kinds | ranges, &groups, sizeof(struct worker),
+                                            visit, merge});
+    return groups;
+}
+
+void gp_groups_free(struct gp_groups *groups) {
+    for (size_t i = 0; i < groups->count; i++) {
+        free(gp_group_at(groups, i)->spread.items);
+    }
+    free(groups->groups.bytes);
+    free(groups->values.items);
+    free(groups->slots);
+}

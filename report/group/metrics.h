@@ -1,0 +1,39 @@
+// The table of the figures that a report can show for a group.
+#ifndef GPUPERF_REPORT_METRICS_H
+#define GPUPERF_REPORT_METRICS_H
+
+#include "gpuperf/text.h"
+#include "groups.h"
+#include "table/page.h"
+
+struct gp_subject {
+    const struct gp_groups *groups;
+    const struct gp_group *group;
+    int64_t whole_ns; // The total time of all the groups.
+};
+
+enum gp_metric_standing {
+    GP_USUAL,        // Shown whenever its measure suits the report.
+    GP_FIXED,        // Also in JSON, whatever --fields says.
+    GP_WHEN_NONZERO, // A table leaves it out unless some row has it.
+};
+
+struct gp_metric {
+    struct gp_table_column column; // The heading is its name for --fields and --order.
+    const char *meaning;
+    unsigned measure; // Or 0.
+    // GP_NULL if it is not known. A real is never negative, so its bits rank as it does.
+    int64_t (*value)(const struct gp_subject *subject, int parameter);
+    int parameter;
+    enum gp_metric_standing standing;
+};
+
+#define GP_MOST_METRICS 32
+
+// In the order of their columns. Ends with one that has no meaning.
+extern const struct gp_metric gp_metrics[];
+
+// By heading or member. NULL, having offered each name to `suggestion`, if there is none.
+const struct gp_metric *gp_find_metric(const char *name, struct gp_suggestion *suggestion);
+
+#endif

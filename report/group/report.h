@@ -1,0 +1,40 @@
+// A report by some keys: what it counts and shows, its groups in order, and their table.
+#ifndef GPUPERF_REPORT_GROUP_REPORT_H
+#define GPUPERF_REPORT_GROUP_REPORT_H
+
+#include "gpuperf/report.h"
+#include "metrics.h"
+
+struct gp_report_spec {
+    struct gp_plan plan;
+    const struct gp_metric *fields[GP_MOST_METRICS];
+    size_t field_count;
+    bool has_chosen_fields;
+    const struct gp_metric *order; // NULL to order by a key.
+    size_t order_key;
+    bool is_ascending;
+};
+
+// `selection` may be NULL, to check a request alone.
+bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_request *request,
+                       const struct gp_selection *selection, struct gp_error *error);
+
+struct gp_report {
+    const struct gp_trace *trace;
+    struct gp_report_spec spec;
+    struct gp_groups groups;
+    size_t *ranking; // The groups' positions, best first.
+    int64_t calls;   // These are of all the groups.
+    int64_t untimed;
+    int64_t uncorrelated; // GP_NULL if launches were not measured.
+    int64_t total_ns;
+};
+
+struct gp_report gp_make_report(const struct gp_selection *selection,
+                                const struct gp_report_spec *spec);
+// Prints the first `limit` rows as a table of the page.
+void gp_print_rows(struct gp_page *page, const struct gp_report *report, const char *member,
+                   const char *title, size_t limit);
+void gp_report_free(struct gp_report *report);
+
+#endif

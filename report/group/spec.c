@@ -1,0 +1,185 @@
+// Parses --sort, --fields and --order, and decides which rows a combination of keys counts.
+#include "report.h"
+
+#include "scan/filter.h"
+
+typedef bool word_parser(struct gp_report_spec *spec, const char *word, struct gp_error *error);
+
+static bool parse_list(struct gp_report_spec *spec, const char *list, word_parser *parse,
+                       struct gp_error *error) {
+    char *copy = gp_format("%s", list);
+    bool ok = true;
+    for (char *rest = copy; ok && rest;) {
+        ok = parse(spec, strsep(&rest, ","), error);
+    }
+    free(copy);
+    return ok;
+}
+
+static bool add_key(struct gp_report_spec *spec, const char *word, struct gp_error *error) {
+    struct gp_plan *plan = &spec->plan;
+    const struct gp_key *key = gp_find_key(word, error);
+    if (!key) {
+        return false;
+    }
+    for (size_t i = 0; i < plan->key_count; i++) {
+        if (plan->keys[i] == key) {
+            return gp_fail_usage(error, "--sort names %s twice", word);
+        }
+    }
+    if (plan->key_count == GP_MOST_KEYS) {
+        return gp_fail_usage(error, "--sort takes at most %d keys", GP_MOST_KEYS);
+    }
+    plan->keys[plan->key_count++] = key;
+    return true;
+}
+
+static const struct gp_metric *find_field(const char *word, struct gp_error *error) {
+    struct gp_suggestion suggestion = {.typed = word};
+    const struct gp_metric *metric = gp_find_metric(word, &suggestion);
+    if (!metric && suggestion.best) {
+        gp_fail_usage(error, "unknown field '%s'; did you mean '%s'?", word, suggestion.best);
+    } else if (!metric) {
+        gp_fail_usage(error, "unknown field '%s'; 'gpuperf report --help' lists them", word);
+    }
+    return metric;
+}
+
+static size_t key_position(const struct gp_plan *plan, const char *word) {
+    size_t position = 0;
+    while (position < plan->key_count && strcmp(plan->keys[position]->name, word) != 0) {
+        position++;
+    }
+    return position;
+}
+
+static bool add_field(struct gp_report_spec *spec, const char *word, struct gp_error *error) {
+    if (key_position(&spec->plan, word) < spec->plan.key_count) {
+        return true; // Keys are always shown.
+    }
+    const struct gp_metric *metric = find_field(word, error);
+    for (size_t i = 0; metric && i < spec->field_count; i++) {
+        if (spec->fields[i] == metric) {
+            return gp_fail_usage(error, "--fields names %s twice", word);
+        }
+    }
+    if (metric) {
+        spec->fields[spec->field_count++] = metric;
+    }
+    return metric;
+}
+
+static bool parse_order(struct gp_report_spec *spec, const char *order, struct gp_error *error) {
+    const char *colon = strchrnul(order, ':');
+    if (*colon && strcmp(colon, ":asc") != 0 && strcmp(colon, ":desc") != 0) {
+        return gp_fail_usage(error, "--order may end in :asc or :desc, not '%s'", colon);
+    }
+    char *word = gp_format("%.*s", (int)(colon - order), order);
+    spec->order_key = key_position(&spec->plan, word);
+    bool is_key = spec->order_key < spec->plan.key_count;
+    spec->order = is_key ? NULL : find_field(word, error);
+    spec->is_ascending = *colon ? colon[1] == 'a' : is_key;
+    free(word);
+    return is_key || spec->order;
+}
+
+// The kinds that the keys name, or else those that the filters do; failing both, calls if `api` or
+// `status` is a key and none is of the GPU; and otherwise all the GPU's work.
+static gp_kind_set counted_kinds(const struct gp_plan *plan, const struct gp_selection *selection) {
+    gp_kind_set named = 0;
+    bool is_on_gpu = false;
+    bool is_of_calls = false;
+    gp_kind_set shared = GP_GPU_KINDS;
+    for (size_t i = 0; i < plan->key_count; i++) {
+        const struct gp_key *key = plan->keys[i];
+        named |= key->names_kind ? key->kinds : 0;
+        shared &= key->kinds;
+        is_on_gpu |= key->is_on_gpu;
+        is_of_calls |= key->is_of_calls;
+    }
+    gp_kind_set filtered = 0;
+    for (size_t i = 0; selection && i < selection->filters.count; i++) {
+        const struct gp_filter *filter = &selection->filters.items[i];
+        filtered |= filter->key->names_kind && !filter->is_negated ? filter->key->kinds : 0;
+        is_on_gpu |= !filter->is_negated && !gp_key_applies(filter->key, GP_API);
+    }
+    if (named || filtered) {
+        return named ? named : filtered;
+    }
+    return is_of_calls && !is_on_gpu ? GP_KIND_BIT(GP_API) : shared;
+}
+
+static unsigned usual_measures(const struct gp_plan *plan) {
+    gp_kind_set with_bytes =
+        GP_KIND_BIT(GP_MEMCPY) | GP_KIND_BIT(GP_MEMSET) | GP_KIND_BIT(GP_MIGRATION);
+    unsigned measures = GP_MEASURE_SPREAD;
+    if ((plan->kinds & with_bytes) && plan->kinds != GP_GPU_KINDS) {
+        measures |= GP_MEASURE_BYTES;
+    }
+    measures |= plan->kinds & (GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK)) ? GP_MEASURE_LAUNCH : 0;
+    measures |= plan->kinds & GP_KIND_BIT(GP_MIGRATION) ? GP_MEASURE_FAULTS : 0;
+    measures |= plan->kinds & GP_KIND_BIT(GP_API) ? GP_MEASURE_FAILURES : 0;
+    measures |= plan->kinds & GP_KIND_BIT(GP_CALLBACK) ? GP_MEASURE_FAILURES | GP_MEASURE_HOLD : 0;
+    measures |= key_position(plan, "shape") < plan->key_count ? GP_MEASURE_OCCUPANCY : 0;
+    measures |= key_position(plan, "graph") < plan->key_count ? GP_MEASURE_REPLAYS : 0;
+
+    bool has_range = false;
+    bool suits_ranges = true;
+    for (size_t i = 0; i < plan->key_count; i++) {
+        has_range |= plan->keys[i]->is_range;
+        suits_ranges &= gp_key_applies(plan->keys[i], GP_RANGE) && !plan->keys[i]->is_on_gpu;
+    }
+    measures |= has_range && suits_ranges ? GP_MEASURE_RANGES : 0;
+    return measures | (has_range && plan->key_count == 1 ? GP_MEASURE_INCLUSIVE : 0);
+}
+
+// Some figures mean something only beside certain keys.
+static bool require(struct gp_plan *plan, const struct gp_metric *metric, unsigned usual,
+                    struct gp_error *error) {
+    unsigned bound = GP_MEASURE_REPLAYS | GP_MEASURE_RANGES | GP_MEASURE_INCLUSIVE;
+    plan->measures |= metric->measure;
+    return !(metric->measure & bound & ~usual) ||
+           gp_fail_usage(error, "the field %s needs --sort %s", metric->column.heading,
+                         metric->measure == GP_MEASURE_REPLAYS ? "graph" : "range");
+}
+
+bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_request *request,
+                       const struct gp_selection *selection, struct gp_error *error) {
+    *spec = (struct gp_report_spec){.has_chosen_fields = request->fields};
+    if (!parse_list(spec, request->sort, add_key, error) ||
+        (request->fields && !parse_list(spec, request->fields, add_field, error)) ||
+        !parse_order(spec, request->order ? request->order : "total", error)) {
+        return false;
+    }
+    spec->plan.kinds = counted_kinds(&spec->plan, selection);
+    unsigned usual = usual_measures(&spec->plan);
+    for (const struct gp_metric *metric = gp_metrics; metric->meaning; metric++) {
+        if (!request->fields && (metric->measure & usual) == metric->measure) {
+            spec->fields[spec->field_count++] = metric;
+        }
+    }
+    // Ranges with no work are rows, whichever fields are shown.
+    spec->plan.measures = usual & GP_MEASURE_RANGES;
+    bool ok = !spec->order || require(&spec->plan, spec->order, usual, error);
+    for (size_t i = 0; ok && i < spec->field_count; i++) {
+        ok = require(&spec->plan, spec->fields[i], usual, error);
+    }
+    return ok;
+}
+
+bool gp_report_check(const struct gp_report_request *request, struct gp_error *error) {
+    struct gp_report_spec spec;
+    return gp_specify_report(&spec, request, NULL, error);
+}
+
+void gp_list_keys(FILE *stream, gp_term_printer *print) {
+    for (const struct gp_key *key = gp_keys; key->name; key++) {
+        print(stream, key->name, key->meaning);
+    }
+}
+
+void gp_list_fields(FILE *stream, gp_term_printer *print) {
+    for (const struct gp_metric *metric = gp_metrics; metric->meaning; metric++) {
+        print(stream, metric->column.heading, metric->meaning);
+    }
+}

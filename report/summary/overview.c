@@ -1,0 +1,216 @@
+// `report` with no keys: on one screen, how the run went, how busy each GPU was and on what.
+#include "busy.h"
+#include "gpuperf/map.h"
+#include "group/report.h"
+#include "scan/labels.h"
+#include "sections.h"
+#include "table/shorten.h"
+
+#define BAR_WIDTH 12
+#define ENDINGS_SHOWN 4
+
+// One short ranking of the overview.
+struct digest {
+    const char *member;
+    const char *things; // Follows the count, in its title.
+    struct gp_report_request request;
+    enum gp_kind kind; // What it counts.
+    size_t rows;
+};
+
+static const struct digest digests[] = {
+    {"rows", "kernels", {"kernel", "total,share,calls,mean", NULL}, GP_KERNEL, 6},
+    {"whole_graphs",
+     "graphs recorded whole",
+     {"graph", "total,share,calls,mean", NULL},
+     GP_GRAPH,
+     3},
+    {"copies", "copies", {"memcpy", "total,share,calls,GB/s", NULL}, GP_MEMCPY, 3},
+    {"api_calls", "API calls", {"api", "total,share,calls,mean", NULL}, GP_API, 4},
+};
+
+static void print_digest(struct gp_page *page, const struct gp_selection *selection,
+                         const struct digest *digest) {
+    struct gp_report_spec spec;
+    struct gp_error error;
+    if (!gp_specify_report(&spec, &digest->request, NULL, &error)) {
+        abort(); // The table above names a key or a field that does not exist.
+    }
+    spec.plan.kinds = GP_KIND_BIT(digest->kind);
+    struct gp_report report = gp_make_report(selection, &spec);
+    size_t limit =
+        gp_page_is_text(page) && !page->listing.limit ? digest->rows : gp_limited(page, SIZE_MAX);
+    char *top = report.groups.count > limit
+                    ? gp_format("; the top %zu of %zu", limit, report.groups.count)
+                    : gp_format("%s", "");
+    char *title = gp_format("%s %s, %s of %s time%s", gp_show_count(report.calls).text,
+                            digest->things, gp_show_duration(report.total_ns).text,
+                            digest->kind == GP_API ? "CPU" : "GPU", top);
+    gp_print_rows(page, &report, digest->member, title, limit);
+    free(title);
+    free(top);
+    gp_report_free(&report);
+}
+
+// The part of the trace that the window leaves.
+static int64_t wall_time(const struct gp_selection *selection) {
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    struct gp_window window = gp_selection_window(selection);
+    if (gp_trace_start_ns(trace) == GP_NULL) {
+        return GP_NULL;
+    }
+    int64_t from_ns = GP_MAX(window.from_ns, gp_trace_start_ns(trace));
+    int64_t to_ns = GP_MIN(window.to_ns, gp_trace_end_ns(trace));
+    return to_ns > from_ns ? to_ns - from_ns : 0;
+}
+
+static void print_headline(struct gp_page *page, const struct gp_selection *selection) {
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    size_t recordings = gp_trace_count(trace, GP_RECORDING);
+    const struct gp_recording_row *recording = GP_GET(trace, recording, recordings ? 0 : GP_NULL);
+    const char *command = gp_trace_text(trace, recording->command);
+    char *name = gp_printable(command ? command : gp_trace_file_health(trace, 0).name);
+    gp_shorten(&name, 1, 1, page->listing.width, false);
+    gp_page_paragraph(page, GP_BOLD, "%s", name);
+    free(name);
+
+    const char *ending = recordings == 1 ? gp_trace_text(trace, recording->ending) : NULL;
+    size_t processes = gp_trace_count(trace, GP_PROCESS);
+    bool went_wrong = recording->signal > 0 || recording->exit_code > 0;
+    gp_page_paragraph(page, went_wrong && ending ? GP_ALARM : GP_PLAIN,
+                      "%s of wall time%s, %zu %s%s%s", gp_show_duration(wall_time(selection)).text,
+                      gp_selection_is_whole(selection) ? "" : " selected", processes,
+                      processes == 1 ? "process" : "processes", ending ? "; " : "",
+                      ending ? ending : "");
+}
+
+static void add_bar(struct gp_table *table, double fraction) {
+    bool has_unicode = table->page->listing.has_unicode;
+    struct gp_output bar = {0};
+    for (int i = 0; i < BAR_WIDTH; i++) {
+        bool is_filled = i + 0.5 < fraction * BAR_WIDTH;
+        gp_put_string(&bar, has_unicode ? (is_filled ? "█" : "░") : (is_filled ? "#" : "."));
+    }
+    gp_put_char(&bar, '\0');
+    gp_cell_text(table, bar.start);
+    gp_output_close(&bar);
+}
+
+static void print_devices(struct gp_page *page, const struct gp_selection *selection) {
+    static const struct gp_table_column columns[] = {
+        {"device", "GPU", .type = GP_CELL_LABEL, .absent = "(unknown)"},
+        {"span_ns", "span", .type = GP_CELL_DURATION},
+        {"busy_ns", "busy", .type = GP_CELL_DURATION},
+        {"idle_ns", "idle", .type = GP_CELL_DURATION},
+        {"busy_percent", "busy/span", .type = GP_CELL_PERCENT},
+        {"bar", "", .type = GP_CELL_TEXT, .sacrifice = 1},
+    };
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    size_t devices = gp_trace_count(trace, GP_DEVICE);
+    struct gp_busy *totals = gp_measure_busy(selection, GP_BUSY_STRETCHES);
+    struct gp_table table = gp_table_begin(page, "devices", NULL, columns,
+                                           GP_COUNT_OF(columns) - !gp_page_is_text(page), GP_ROWS);
+    for (size_t id = 0; id <= devices; id++) {
+        if (totals[id].first_ns == GP_NULL) {
+            continue;
+        }
+        int64_t span_ns = totals[id].last_ns - totals[id].first_ns;
+        double fraction = span_ns ? (double)totals[id].busy_ns / (double)span_ns : 0;
+        gp_cell_label(&table, trace, gp_label_device, id < devices ? (int64_t)id : GP_NULL);
+        gp_cell_number(&table, span_ns);
+        gp_cell_number(&table, totals[id].busy_ns);
+        gp_cell_number(&table, span_ns - totals[id].busy_ns);
+        gp_cell_number(&table, span_ns ? gp_from_real(100 * fraction) : GP_NULL);
+        if (gp_page_is_text(page)) {
+            add_bar(&table, fraction);
+        }
+    }
+    gp_table_end(&table);
+    if (!table.cell_count) {
+        gp_page_paragraph(page, GP_PLAIN, "No timed GPU work.");
+    }
+    free(totals);
+}
+
+// The recording's own ending is that of the command, which says nothing of the processes under it.
+static void print_endings(struct gp_page *page, const struct gp_trace *trace) {
+    size_t processes = gp_trace_count(trace, GP_PROCESS);
+    struct gp_map counts = {0};
+    for (size_t id = 0; id < processes; id++) {
+        ++*gp_map_at(&counts, GP_GET(trace, process, id)->ending, 0);
+    }
+    for (size_t id = 0, shown = 0; id < processes && shown < ENDINGS_SHOWN; id++) {
+        const struct gp_process_row *process = GP_GET(trace, process, id);
+        int64_t *count = gp_map_at(&counts, process->ending, 0);
+        if (processes == 1 || process->ending == GP_NULL || !*count) {
+            continue;
+        }
+        struct gp_label label = gp_label_process(trace, (int64_t)id);
+        char *who = *count > 1 ? gp_format("%s processes", gp_show_count(*count).text)
+                               : gp_format("process %s", label.text);
+        int64_t origin = gp_trace_start_ns(trace);
+        bool has_time = *count == 1 && process->end != GP_NULL && origin != GP_NULL;
+        gp_page_paragraph(page, GP_PLAIN, "  %s: %s%s%s", who,
+                          gp_trace_text(trace, process->ending), has_time ? ", at " : "",
+                          has_time ? gp_show_duration(process->end - origin).text : "");
+        free(who);
+        free(label.text);
+        *count = 0;
+        shown++;
+    }
+    gp_map_free(&counts);
+}
+
+// The causes follow as warnings.
+static void print_verdict(struct gp_page *page, const struct gp_survey *survey,
+                          const struct gp_health *health) {
+    gp_page_gap(page);
+    if (health->is_complete && !survey->untimed && !survey->uncorrelated) {
+        gp_page_paragraph(page, GP_GOOD, "The trace is complete: nothing was lost.");
+    } else {
+        gp_page_paragraph(page, health->is_complete ? GP_PLAIN : GP_ALARM,
+                          "The trace is %s: %s records counted as lost, %s untimed, %s with no "
+                          "launch call.",
+                          health->is_complete ? "complete" : "incomplete",
+                          gp_show_count(health->lost).text, gp_show_count(survey->untimed).text,
+                          gp_show_count(survey->uncorrelated).text);
+    }
+    gp_page_paragraph(page, GP_FAINT, "More: gpuperf report --sort %s; gpuperf info",
+                      survey->counts[GP_RANGE] ? "kernel (or range, or api,kernel)"
+                                               : "kernel (or api,kernel, or stream)");
+}
+
+static void print_whole(struct gp_page *page, const struct gp_selection *selection) {
+    struct gp_survey survey = gp_survey_of(selection);
+    struct gp_health health = gp_health_of(survey.trace);
+    if (gp_page_is_text(page)) {
+        print_headline(page, selection);
+        print_endings(page, survey.trace);
+    } else {
+        gp_json_integer(&page->json, "wall_ns", wall_time(selection));
+        gp_print_counts(page, &survey, &health);
+        gp_print_recordings(page, survey.trace);
+        gp_print_processes(page, survey.trace);
+        gp_print_losses(page, survey.trace, &health);
+        gp_print_notices(page, survey.trace);
+    }
+    print_devices(page, selection);
+    for (size_t i = 0; i < GP_COUNT_OF(digests); i++) {
+        print_digest(page, selection, &digests[i]);
+    }
+    gp_print_evidence(page, &survey);
+    print_verdict(page, &survey, &health);
+    gp_health_free(&health);
+    gp_survey_free(&survey);
+}
+
+void gp_print_overview(const struct gp_selection *selection, const struct gp_listing *listing) {
+    struct gp_page page;
+    gp_page_open(&page, listing, false);
+    if (listing->format == GP_FORMAT_CSV) {
+        print_digest(&page, selection, &digests[0]);
+    } else {
+        print_whole(&page, selection);
+    }
+    gp_page_close(&page);
+}

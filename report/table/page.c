@@ -1,0 +1,117 @@
+// Learns what the screen can show, and prints the text between tables.
+#include "page.h"
+
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "gpuperf/text.h"
+#include "shorten.h"
+
+#define WIDTH_WITH_NO_SCREEN 160
+#define NARROWEST 20
+#define WIDEST 100000
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static int screen_width(FILE *stream) {
+    long width = variable("COLUMNS") ? strtol(variable("COLUMNS"), NULL, 10) : 0;
+    struct winsize size;
+    if (width <= 0 && ioctl(fileno(stream), TIOCGWINSZ, &size) == 0) {
+        width = size.ws_col;
+    }
+    return width <= 0 ? WIDTH_WITH_NO_SCREEN : (int)GP_MIN(GP_MAX(width, NARROWEST), WIDEST);
+}
+
+struct gp_listing gp_listing_for(FILE *stream, enum gp_format format, int64_t limit) {
+    const char *terminal = variable("TERM");
+    const char *locale = variable("LC_ALL");
+    locale = locale ? locale : variable("LC_CTYPE");
+    locale = locale ? locale : variable("LANG");
+    bool is_terminal = isatty(fileno(stream));
+    return (struct gp_listing){
+        .stream = stream,
+        .format = format,
+        .limit = limit,
+        .width = screen_width(stream),
+        .is_terminal = is_terminal,
+        .has_colour =
+            is_terminal && !variable("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0,
+        .has_unicode = locale && (strcasestr(locale, "UTF-8") || strcasestr(locale, "UTF8")),
+    };
+}
+
+void gp_page_open(struct gp_page *page, const struct gp_listing *listing, bool has_many_tables) {
+    *page = (struct gp_page){
+        .listing = *listing,
+        .output = gp_output_to_stream(listing->stream),
+        .json = {.output = &page->output, .wrapped_depth = 2},
+        .is_long_csv = has_many_tables && listing->format == GP_FORMAT_CSV,
+    };
+    if (listing->format == GP_FORMAT_JSON) {
+        gp_json_begin_object(&page->json, NULL);
+    } else if (page->is_long_csv) {
+        gp_put_string(&page->output, "table,row,field,value\n");
+    } else if (gp_page_is_text(page)) {
+        // Only in a Unicode locale does wcwidth know which characters are wide.
+        page->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+        uselocale(page->locale);
+    }
+}
+
+void gp_page_close(struct gp_page *page) {
+    if (page->listing.format == GP_FORMAT_JSON) {
+        gp_json_end(&page->json);
+    }
+    if (page->locale) {
+        uselocale(LC_GLOBAL_LOCALE);
+        freelocale(page->locale);
+    }
+    gp_output_close(&page->output);
+}
+
+void gp_page_span(struct gp_page *page, enum gp_style style, const char *text) {
+    static const char *const codes[] = {
+        [GP_BOLD] = "1", [GP_FAINT] = "2", [GP_GOOD] = "32", [GP_ALARM] = "1;31"};
+    if (!gp_page_is_text(page)) {
+        return;
+    }
+    if (page->listing.has_colour && style != GP_PLAIN) {
+        gp_put_format(&page->output, "\033[%sm%s\033[0m", codes[style], text);
+    } else {
+        gp_put_string(&page->output, text);
+    }
+    page->needs_gap = true;
+}
+
+void gp_page_gap(struct gp_page *page) {
+    if (page->needs_gap) {
+        gp_put_char(&page->output, '\n');
+    }
+    page->needs_gap = false;
+}
+
+void gp_page_paragraph(struct gp_page *page, enum gp_style style, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size < 0) {
+        abort(); // Out of memory.
+    }
+    char *safe = gp_printable(text);
+    for (char *line = safe; *line;) {
+        char *end = line + gp_line_break(line, page->listing.width);
+        bool has_more = *end;
+        *end = '\0';
+        gp_page_span(page, style, line);
+        gp_page_span(page, GP_PLAIN, "\n");
+        line = end + has_more;
+    }
+    free(safe);
+    free(text);
+}
