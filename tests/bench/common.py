@@ -14,6 +14,8 @@ CUDA_HOME = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 NVCC = shutil.which("nvcc") or str(CUDA_HOME / "bin" / "nvcc")
 # CUDA alone, graphs node by node: the nearest that nsys comes to what `record` does.
 NSYS_PROFILE = "profile -t cuda -s none --cpuctxsw none --cuda-graph-trace=node -f true"
+# What was measured, its target, the figure, and whether the target was met.
+Check = tuple[str, str, str, bool]
 
 
 def find_nsys() -> str:
@@ -40,8 +42,8 @@ def format_table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def print_verdicts(checks: Sequence[tuple[str, str, str, bool]]) -> bool:
-    """Prints (what, target, figure, is_met) rows, and returns whether all were met."""
+def print_verdicts(checks: Sequence[Check]) -> bool:
+    """Returns whether every target was met."""
     rows = [(*words, "met" if is_met else "MISSED") for *words, is_met in checks]
     print(format_table([("What", "Target", "Figure", "Verdict"), *rows]), flush=True)
     return all(is_met for *_, is_met in checks)

@@ -19,6 +19,7 @@ from common import (
     CUDA_HOME,
     NSYS_PROFILE,
     NVCC,
+    Check,
     ask,
     find_nsys,
     format_table,
@@ -37,7 +38,6 @@ PREFIXES = {
     "torch.profiler": "TORCH_PROFILER=1",
 }
 WORKLOADS = {"storm": "{storm}", "train": "{python} {train}"}
-Check = tuple[str, str, str, bool]
 
 
 @dataclass
