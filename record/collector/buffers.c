@@ -1,0 +1,168 @@
+// Lends buffers to CUPTI, within a budget, and takes them back.
+//
+// CUPTI gives each thread a buffer of its own, and takes it away at every flush. So a thread gets
+// a small one unless it has just filled one: hundreds of quiet threads then cost little, and so
+// does a long kernel, which pins every buffer that is lent while it runs.
+#include <stdlib.h>
+
+#include "collector.h"
+
+#define BUSY_THREAD_NS (50 * GP_MILLISECOND)
+#define LONGEST_WAIT_NS (100 * GP_MILLISECOND)
+#define RETRY_NS (200 * GP_MICROSECOND)
+
+static const size_t class_sizes[BUFFER_CLASS_COUNT] = {8 << 10, 256 << 10};
+
+static struct buffer *pop_spare(struct buffer_pool *pool, enum buffer_class class) {
+    struct buffer *buffer = pool->spare[class];
+    if (buffer) {
+        pool->spare[class] = buffer->next;
+    }
+    return buffer;
+}
+
+static struct buffer *allocate(struct buffer_pool *pool, size_t size) {
+    struct buffer *buffer = calloc(1, sizeof *buffer + size);
+    if (buffer) {
+        *buffer = (struct buffer){.bytes = (uint8_t *)(buffer + 1), .size = size};
+        pool->allocated_bytes += size;
+        if (pool->allocated_bytes > collector.link.shared->peak_buffer_bytes) {
+            collector.link.shared->peak_buffer_bytes = pool->allocated_bytes;
+        }
+    }
+    return buffer;
+}
+
+// Spares of the other size are given up to make room.
+static struct buffer *obtain(struct buffer_pool *pool, enum buffer_class class) {
+    size_t size = class_sizes[class];
+    if (pool->spare[class]) {
+        return pop_spare(pool, class);
+    }
+    if (pool->lent_bytes + size > pool->limit_bytes) {
+        return NULL;
+    }
+    while (pool->allocated_bytes + size > pool->limit_bytes && pool->spare[!class]) {
+        pool->allocated_bytes -= class_sizes[!class];
+        free(pop_spare(pool, !class));
+    }
+    return allocate(pool, size);
+}
+
+static void lend(struct buffer_pool *pool, struct buffer *buffer) {
+    buffer->serial = ++pool->serial;
+    buffer->lent_in_round = collector.flusher.round;
+    buffer->timed = 0;
+    buffer->scanned = 0;
+    buffer->next = pool->lent;
+    buffer->link = &pool->lent;
+    if (pool->lent) {
+        pool->lent->link = &buffer->next;
+    }
+    pool->lent = buffer;
+    // An early flush brings buffers back before a burst can use them all.
+    size_t threshold = pool->limit_bytes / 3;
+    if (pool->lent_bytes / threshold != (pool->lent_bytes + buffer->size) / threshold) {
+        sem_post(&collector.flusher.wake);
+    }
+    pool->lent_bytes += buffer->size;
+}
+
+// `*is_final` says that this is the last try, and is set if waiting has proved useless.
+static struct buffer *try_to_lend(struct buffer_pool *pool, bool is_busy, bool *is_final) {
+    pthread_mutex_lock(&pool->lock);
+    *is_final |= pool->is_starved;
+    struct buffer *buffer = is_busy ? obtain(pool, BUFFER_LARGE) : NULL;
+    buffer = buffer ? buffer : obtain(pool, BUFFER_SMALL);
+    // Declining a request crashes CUPTI before 12.9, so there the budget has to give.
+    if (!buffer && *is_final && collector.cupti.version < CUPTI_12_9) {
+        buffer = allocate(pool, class_sizes[BUFFER_SMALL]);
+        pool->is_starved = true;
+    }
+    if (buffer) {
+        lend(pool, buffer);
+    }
+    pool->is_starved |= !buffer && *is_final;
+    pthread_mutex_unlock(&pool->lock);
+    return buffer;
+}
+
+void CUPTIAPI buffer_requested(uint8_t **bytes, size_t *size, size_t *most_records) {
+    int64_t now_ns = gp_now_ns();
+    bool is_busy = now_ns - this_thread.last_request_ns < BUSY_THREAD_NS;
+    this_thread.last_request_ns = now_ns;
+    if (!is_busy) {
+        threads_send_name(NULL);
+    }
+    bool is_final = false;
+    struct buffer *buffer;
+    while (!(buffer = try_to_lend(&collector.pool, is_busy, &is_final)) && !is_final) {
+        struct timespec pause = gp_timespec(RETRY_NS);
+        sem_post(&collector.flusher.wake);
+        nanosleep(&pause, NULL);
+        is_final = gp_now_ns() - now_ns > LONGEST_WAIT_NS;
+    }
+    *bytes = buffer ? buffer->bytes : NULL;
+    *size = buffer ? buffer->size : 0;
+    *most_records = 0;
+}
+
+// NULL for a buffer that another tool lent.
+static struct buffer *find_lent(struct buffer_pool *pool, const uint8_t *bytes) {
+    pthread_mutex_lock(&pool->lock);
+    struct buffer *buffer = pool->lent;
+    while (buffer && buffer->bytes != bytes) {
+        buffer = buffer->next;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return buffer;
+}
+
+static void take_back(struct buffer_pool *pool, struct buffer *buffer) {
+    enum buffer_class class = buffer->size == class_sizes[BUFFER_LARGE];
+    pthread_mutex_lock(&pool->lock);
+    *buffer->link = buffer->next;
+    if (buffer->next) {
+        buffer->next->link = buffer->link;
+    }
+    pool->lent_bytes -= buffer->size;
+    if (pool->allocated_bytes > pool->limit_bytes) {
+        pool->allocated_bytes -= buffer->size;
+        free(buffer);
+    } else {
+        buffer->next = pool->spare[class];
+        pool->spare[class] = buffer;
+        pool->is_starved = false;
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void CUPTIAPI buffer_completed(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
+                               size_t used) {
+    (void)context, (void)stream, (void)size;
+    pthread_mutex_lock(&collector.harvest.lock);
+    struct buffer *buffer = find_lent(&collector.pool, bytes);
+    if (buffer) {
+        used = used < buffer->size ? used : buffer->size;
+        harvest_delivered(buffer, used);
+        memset(bytes, 0, used); // CUPTI was promised zeroed buffers.
+        take_back(&collector.pool, buffer);
+    }
+    pthread_mutex_unlock(&collector.harvest.lock);
+}
+
+bool buffers_read_held(uint64_t before_round) {
+    // With the harvest's lock no buffer can leave the list, and new ones join only at its head.
+    pthread_mutex_lock(&collector.harvest.lock);
+    pthread_mutex_lock(&collector.pool.lock);
+    struct buffer *buffer = collector.pool.lent;
+    pthread_mutex_unlock(&collector.pool.lock);
+    bool holds_work = false;
+    for (; buffer; buffer = buffer->next) {
+        if (buffer->lent_in_round < before_round) {
+            holds_work |= harvest_in_place(buffer);
+        }
+    }
+    pthread_mutex_unlock(&collector.harvest.lock);
+    return holds_work;
+}

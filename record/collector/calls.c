@@ -1,0 +1,181 @@
+// Chooses which API calls to trace, and handles the callbacks on the few that need one.
+//
+// Nineteen in twenty of a framework's calls are getters, and leaving those out is most of what
+// gpuperf saves. Waits come from callbacks because CUPTI's own kind for them slows every call.
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "collector.h"
+
+// The first five are those of enum gp_wait_action.
+enum hook {
+    HOOK_HOST_FUNCTION = GP_RECORDS_EVENT + 1,
+    HOOK_STREAM_CALLBACK,
+    HOOK_RUNTIME_CALLBACK,
+    HOOK_NEW_CONTEXT,
+    HOOK_NONE,
+};
+
+static const struct {
+    const char *name;
+    uint8_t hook;
+} hooks[] = {
+    {"cuCtxSynchronize", GP_WAITS_FOR_CONTEXT},
+    {"cuStreamSynchronize", GP_WAITS_FOR_STREAM},
+    {"cuEventSynchronize", GP_WAITS_FOR_EVENT},
+    {"cuStreamWaitEvent", GP_MAKES_STREAM_WAIT},
+    {"cuEventRecord", GP_RECORDS_EVENT},
+    {"cuEventRecordWithFlags", GP_RECORDS_EVENT},
+    {"cuLaunchHostFunc", HOOK_HOST_FUNCTION},
+    {"cuStreamAddCallback", HOOK_STREAM_CALLBACK},
+    {"cudaStreamAddCallback", HOOK_RUNTIME_CALLBACK},
+    {"cuDevicePrimaryCtxRetain", HOOK_NEW_CONTEXT},
+    {"cuCtxCreate", HOOK_NEW_CONTEXT},
+};
+
+// Patterns for what follows "cuda" or "cu".
+static const char *const recorded_calls[] = {
+    "Launch*", "GraphLaunch", "StreamAddCallback", "GraphInstantiate*", "GraphUpload",
+    "StreamBeginCapture*", "StreamEndCapture",
+    "Memcpy*", "Memset*", "Mem*Prefetch*",
+    "Malloc*", "Free*", "HostAlloc", "HostRegister", "HostUnregister", "MemAlloc*", "MemFree*",
+    "MemHostAlloc", "MemHostRegister", "MemHostUnregister", "MemCreate", "MemRelease", "MemMap",
+    "MemUnmap", "DeviceReset",
+    "ModuleLoad*", "LibraryLoad*", "FuncLoad", "LinkComplete",
+    "*Synchronize", "*WaitEvent", "StreamWaitValue*", "EventRecord*", NULL,
+};
+static const char *const blocking_calls[] = {"*Synchronize", "Memcpy*", "Free", "MemFree", NULL};
+
+static bool matches_any(const char *const *patterns, const char *name) {
+    while (*patterns && fnmatch(*patterns, name, 0) != 0) {
+        patterns++;
+    }
+    return *patterns;
+}
+
+// CUPTI's names carry suffixes, as in cudaLaunchKernel_ptsz_v7000, and some a prefix of "__".
+static struct call_info describe(const char *full_name) {
+    full_name += strspn(full_name, "_");
+    struct call_info info = {
+        .name = strndup(full_name, strcspn(full_name, "_")),
+        .is_per_thread = strstr(full_name, "_pt"),
+        .hook = HOOK_NONE,
+    };
+    if (!info.name || strncmp(info.name, "cu", 2) != 0) {
+        return info;
+    }
+    const char *rest = info.name + (strncmp(info.name, "cuda", 4) == 0 ? 4 : 2);
+    info.is_recorded =
+        collector.link.flags & GP_COLLECT_ALL_CALLS || matches_any(recorded_calls, rest);
+    info.may_block = matches_any(blocking_calls, rest);
+    for (size_t i = 0; i < COUNT_OF(hooks); i++) {
+        info.hook = strcmp(hooks[i].name, info.name) == 0 ? hooks[i].hook : info.hook;
+    }
+    return info;
+}
+
+static void switch_calls(bool is_driver, bool is_on) {
+    const struct cupti_api *cupti = &collector.cupti;
+    CUpti_CallbackDomain domain = is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+    CUptiResult (*enable_one)(CUpti_CallbackId, uint8_t) =
+        is_driver ? cupti->ActivityEnableDriverApi : cupti->ActivityEnableRuntimeApi;
+    if (collector.link.flags & GP_COLLECT_ALL_CALLS || !enable_one) {
+        enable_one = NULL;
+        (is_on ? cupti->ActivityEnable : cupti->ActivityDisable)(
+            is_driver ? CUPTI_ACTIVITY_KIND_DRIVER : CUPTI_ACTIVITY_KIND_RUNTIME);
+    }
+    for (CUpti_CallbackId id = 1; id < GP_CALL_IDS; id++) {
+        struct call_info *info = &collector.calls[is_driver][id];
+        const char *name;
+        if (!info->name && !cupti->GetCallbackName(domain, id, &name) && name) {
+            *info = describe(name);
+        }
+        if (info->is_recorded && enable_one) {
+            enable_one(id, is_on);
+        }
+        if (info->name && (info->may_block || info->hook != HOOK_NONE)) {
+            cupti->EnableCallback(is_on, collector.subscriber, domain, id);
+        }
+    }
+}
+
+void calls_switch(bool is_on) {
+    switch_calls(false, is_on);
+    switch_calls(true, is_on);
+}
+
+uint32_t calls_stream_id(CUcontext context, CUstream stream, bool is_per_thread) {
+    struct known_stream *known =
+        &this_thread.streams[((uintptr_t)stream >> 6) % COUNT_OF(this_thread.streams)];
+    uint64_t generation = collector.stream_generation + 1;
+    if (known->generation != generation || known->stream != stream || known->context != context ||
+        known->is_per_thread != is_per_thread) {
+        *known = (struct known_stream){context, stream, generation, GP_NO_ID, is_per_thread};
+        if (collector.cupti.GetStreamIdEx(context, stream, is_per_thread, &known->id)) {
+            known->id = GP_NO_ID;
+        }
+    }
+    return known->id;
+}
+
+// The variants of each call begin with the same arguments.
+static void send_wait(const struct call_info *info, const CUpti_CallbackData *data) {
+    const void *arguments = data->functionParams;
+    CUstream stream = NULL;
+    CUevent event = NULL;
+    if (info->hook == GP_WAITS_FOR_STREAM) {
+        stream = ((const cuStreamSynchronize_params *)arguments)->hStream;
+    } else if (info->hook == GP_WAITS_FOR_EVENT) {
+        event = ((const cuEventSynchronize_params *)arguments)->hEvent;
+    } else if (info->hook == GP_MAKES_STREAM_WAIT) {
+        stream = ((const cuStreamWaitEvent_params *)arguments)->hStream;
+        event = ((const cuStreamWaitEvent_params *)arguments)->hEvent;
+    } else if (info->hook == GP_RECORDS_EVENT) {
+        stream = ((const cuEventRecord_params *)arguments)->hStream;
+        event = ((const cuEventRecord_params *)arguments)->hEvent;
+    }
+    bool has_stream = info->hook != GP_WAITS_FOR_CONTEXT && info->hook != GP_WAITS_FOR_EVENT;
+    struct gp_wait_message wait = {
+        .time_ns = gp_now_ns(),
+        .event = (uintptr_t)event,
+        .action = info->hook,
+        .correlation = data->correlationId,
+        .context = data->contextUid,
+        .stream = has_stream ? calls_stream_id(data->context, stream, info->is_per_thread) : GP_NO_ID,
+    };
+    link_send(GP_OUTGOING(wait, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
+}
+
+// CUPTI records a call when it returns, so only this can show one that never does.
+static void track_blocking(const struct call_info *info, const CUpti_CallbackData *data) {
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        if (this_thread.blocking_depth++ == 0) {
+            struct gp_enter_message enter = {gp_now_ns(), data->correlationId};
+            link_send(GP_OUTGOING(enter, .text = info->name));
+        }
+    } else if (this_thread.blocking_depth > 0 && --this_thread.blocking_depth == 0) {
+        struct gp_leave_message leave = {data->correlationId};
+        link_send(GP_OUTGOING(leave));
+        atomic_store_explicit(&collector.has_call_returned, true, memory_order_relaxed);
+    }
+}
+
+void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackData *data) {
+    const struct call_info *info = &collector.calls[is_driver][id < GP_CALL_IDS ? id : 0];
+    if (!info->name) {
+        return;
+    }
+    if (info->may_block) {
+        track_blocking(info, data);
+    }
+    bool is_entering = data->callbackSite == CUPTI_API_ENTER;
+    if (info->hook <= GP_RECORDS_EVENT && is_entering) {
+        send_wait(info, data);
+    } else if (info->hook == HOOK_HOST_FUNCTION || info->hook == HOOK_STREAM_CALLBACK) {
+        host_function_on_driver_call(data, info->hook == HOOK_STREAM_CALLBACK, info->is_per_thread);
+    } else if (info->hook == HOOK_RUNTIME_CALLBACK) {
+        host_function_on_runtime_call(data);
+    } else if (info->hook == HOOK_NEW_CONTEXT) {
+        is_entering ? threads_begin_stage() : threads_end_stage("context creation");
+    }
+}

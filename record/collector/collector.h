@@ -1,0 +1,245 @@
+// The library that gpuperf injects, and the one global that holds its state. It runs inside
+// someone else's program: it never exits, prints or keeps a descriptor, and when it fails it tells
+// the recorder why and switches itself off. Nothing is freed at exit, since other threads go on.
+#ifndef GPUPERF_COLLECTOR_H
+#define GPUPERF_COLLECTOR_H
+
+#include <limits.h>
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "../lane.h"
+#include "cupti_api.h"
+#include "gpuperf/clock.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define EXPORTED __attribute__((visibility("default")))
+
+// link.c: the connection to the recorder.
+
+enum link_state { LINK_UNTRIED, LINK_OPEN, LINK_OFF };
+
+struct link {
+    pthread_mutex_t lock;
+    _Atomic enum link_state state;
+    char socket_name[GP_SOCKET_NAME_SIZE];
+    size_t buffer_bytes; // For the slabs and CUPTI's buffers together.
+    unsigned flags;
+    pid_t pid;
+    struct gp_shared *shared;
+    size_t slab_count;
+    char program[PATH_MAX];
+};
+
+// Connects on first use. False if there is no recorder, or recording has ended.
+bool link_is_open(void);
+bool link_recorder_is_gone(void);
+// Sends from the calling thread's own slab.
+bool link_send(const struct gp_outgoing *message);
+void link_count_loss(enum gp_loss_cause cause, uint64_t count);
+__attribute__((format(printf, 2, 3))) void link_property(const char *name, const char *format, ...);
+__attribute__((format(printf, 3, 4))) void link_notice(const char *topic, bool is_partial,
+                                                       const char *format, ...);
+
+// buffers.c: the buffers that CUPTI fills.
+
+struct buffer {
+    uint8_t *bytes;
+    size_t size;
+    struct buffer *next;
+    struct buffer **link; // What points to it, while it is lent.
+    uint64_t serial;
+    uint64_t lent_in_round;
+    // How far it has been read in place. Work before `timed` is sent and work before `scanned` is
+    // announced; any other record before `scanned` is sent.
+    size_t timed;
+    size_t scanned;
+};
+
+enum buffer_class { BUFFER_SMALL, BUFFER_LARGE, BUFFER_CLASS_COUNT };
+
+struct buffer_pool {
+    pthread_mutex_t lock;
+    struct buffer *spare[BUFFER_CLASS_COUNT];
+    struct buffer *lent;
+    size_t limit_bytes;
+    size_t allocated_bytes;
+    size_t lent_bytes;
+    uint64_t serial;
+    bool is_starved; // A request has been declined, and no buffer has come back since.
+};
+
+void CUPTIAPI buffer_requested(uint8_t **bytes, size_t *size, size_t *most_records);
+void CUPTIAPI buffer_completed(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
+                               size_t used);
+// Reads in place each buffer that was lent before that round of flushing. Says if any of them holds
+// work that has not finished.
+bool buffers_read_held(uint64_t before_round);
+
+// harvest.c and records.c: from CUPTI's records to messages.
+
+#define RECORD_KINDS 64
+
+struct name_slot {
+    const char *address;
+    char *copy;
+};
+
+struct harvest {
+    pthread_mutex_t lock; // Taken before the pool's.
+    struct gp_lane lane;
+    size_t record_sizes[RECORD_KINDS];
+    struct name_slot kernel_names[GP_KERNEL_NAME_SLOTS];
+    bool is_call_name_sent[2][GP_CALL_IDS];
+    _Atomic uint64_t call_count;
+    _Atomic bool is_giving_up; // Untimed work is now work that never finished.
+    _Atomic bool has_fault;
+};
+
+void harvest_measure_records(void);
+// Both need the harvest's lock.
+void harvest_delivered(struct buffer *buffer, size_t used);
+bool harvest_in_place(struct buffer *buffer); // Says if it holds unfinished work.
+
+bool record_is_known(CUpti_ActivityKind kind);
+bool record_is_work(CUpti_ActivityKind kind);
+bool record_is_timed(const CUpti_Activity *record, CUpti_ActivityKind kind);
+// `kind` stands for the record's own, which has a flag in it while the record is open.
+void record_send(const CUpti_Activity *record, CUpti_ActivityKind kind, enum gp_work_state state,
+                 uint64_t ticket);
+
+// calls.c: which API calls are traced, and the callbacks on some of them.
+
+struct call_info {
+    const char *name;
+    bool is_recorded;
+    bool may_block;
+    bool is_per_thread; // A NULL stream means the thread's own.
+    uint8_t hook;
+};
+
+void calls_switch(bool is_on);
+void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackData *data);
+// GP_NO_ID if it is not known.
+uint32_t calls_stream_id(CUcontext context, CUstream stream, bool is_per_thread);
+
+// host_functions.c: stream callbacks and host functions.
+
+void host_function_on_capture(void);
+void host_function_on_runtime_call(const CUpti_CallbackData *data);
+void host_function_on_driver_call(const CUpti_CallbackData *data, bool has_status,
+                                  bool is_per_thread);
+
+// tracing.c: attaching to CUPTI.
+
+void tracing_start(void);
+// Leaves the target running as nearly untraced as CUPTI allows.
+void tracing_stop(void);
+
+// flusher.c: the thread that bounds what a crash can lose.
+
+struct flusher {
+    sem_t wake;
+    _Atomic bool is_running;
+    _Atomic bool should_finish;
+    _Atomic uint64_t round; // How many flushes have begun.
+};
+
+bool flusher_start(void);
+// Collects what is left, within a deadline, and says if it did. Safe in a signal handler.
+bool flusher_finish(void);
+
+// threads.c: thread names, and the threads that CUDA adds.
+
+#define MOST_LISTED_THREADS 1024
+
+struct thread_list {
+    pid_t tids[MOST_LISTED_THREADS];
+    size_t count;
+};
+
+// Sends the calling thread's name if it has changed.
+void threads_send_name(const char *stage);
+void threads_begin_stage(void);
+void threads_end_stage(const char *stage);
+
+// modules.c: the files that the process has loaded.
+
+struct module_address {
+    const char *path; // NULL if the address is in no file.
+    uintptr_t offset;
+};
+
+struct module_address modules_locate(const void *address);
+bool modules_include(const char *part_of_name);
+// Makes the program's and Python's own calls to `symbol` go to `replacement`.
+void modules_redirect(const char *symbol, void (*replacement)(int));
+
+// entry.c: the entry points, and the ends of the process and its threads.
+
+// Arranges the exit, fork and thread-exit handlers. Called on connecting.
+void entry_install_handlers(void);
+
+// nvtx.c
+
+typedef const void *(*nvtx_export_table)(uint32_t id);
+bool nvtx_fill_tables(nvtx_export_table get_table);
+
+struct nvtx_domain {
+    struct nvtx_domain *next;
+    char name[];
+};
+
+struct pushed_range {
+    const struct nvtx_domain *domain;
+    uint64_t id; // 0 if its beginning was not sent.
+    int depth;
+};
+
+struct known_stream {
+    CUcontext context;
+    CUstream stream;
+    uint64_t generation;
+    uint32_t id;
+    bool is_per_thread;
+};
+
+struct thread_state {
+    struct gp_lane lane;
+    char name[16];
+    int64_t last_request_ns;
+    struct pushed_range *ranges;
+    size_t range_count;
+    size_t range_capacity;
+    struct known_stream streams[8];
+    int blocking_depth;
+    const void *runtime_callback;
+    struct closure *enqueuing;
+    struct gp_callback_message enqueued;
+    const char *enqueued_path;
+    struct thread_list *threads_before_stage;
+};
+
+struct collector {
+    struct link link;
+    struct cupti_api cupti;
+    CUpti_SubscriberHandle subscriber;
+    struct buffer_pool pool;
+    struct harvest harvest;
+    struct flusher flusher;
+    struct call_info calls[2][GP_CALL_IDS]; // Runtime, then driver.
+    _Atomic(struct nvtx_domain *) domains;
+    _Atomic uint64_t next_id;           // For ranges and callbacks.
+    _Atomic uint64_t stream_generation; // Rises when a stream's handle may come to mean another.
+    _Atomic bool has_call_returned; // Since the flusher last looked.
+    _Atomic bool is_injected;
+    _Atomic bool has_failed; // CUPTI has shut itself down, and must not be called.
+    bool retires_buffers;    // A flush takes each buffer away from the thread that fills it.
+    bool has_handlers;
+    pthread_key_t thread_exit_key;
+};
+
+extern struct collector collector;
+extern _Thread_local struct thread_state this_thread;
+
+#endif

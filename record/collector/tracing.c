@@ -1,0 +1,215 @@
+// Attaches to CUPTI, in the order that it requires, and switches it off again.
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "../cupti_search.h"
+#include "collector.h"
+
+static const CUpti_ActivityKind traced_kinds[] = {
+    CUPTI_ACTIVITY_KIND_DEVICE,  CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM,
+    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+    CUPTI_ACTIVITY_KIND_MEMSET,  CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_OVERHEAD,
+};
+
+static const CUpti_CallbackId watched_resources[] = {
+    CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
+    CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+    CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
+    CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+};
+
+static const char *result_name(CUptiResult result) {
+    const char *name = NULL;
+    collector.cupti.GetResultString(result, &name);
+    return name ? name : "an unknown error";
+}
+
+// CUPTI accepts this only once the driver has started.
+static void trace_unified_memory(void) {
+    CUpti_ActivityUnifiedMemoryCounterConfig counters[] = {
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD},
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH},
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD},
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT},
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT},
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_THRASHING},
+        {.kind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_THROTTLING},
+    };
+    for (size_t i = 0; i < COUNT_OF(counters); i++) {
+        counters[i].scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES;
+        counters[i].enable = 1;
+    }
+    const struct cupti_api *cupti = &collector.cupti;
+    threads_begin_stage();
+    CUptiResult result = cupti->ActivityConfigureUnifiedMemoryCounter(counters, COUNT_OF(counters));
+    result = result ? result : cupti->ActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+    threads_end_stage("unified-memory tracing");
+    if (result) {
+        link_notice("unified-memory", false,
+                    "unified-memory migration cannot be traced on this system (%s), so none is shown",
+                    result_name(result));
+    }
+}
+
+static void on_resource(CUpti_CallbackId id) {
+    if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+        threads_end_stage("cuInit");
+        if (collector.link.flags & GP_COLLECT_UNIFIED_MEMORY) {
+            trace_unified_memory();
+        }
+    } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
+        host_function_on_capture();
+    } else if (id == CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING ||
+               id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+        collector.stream_generation++;
+    }
+}
+
+static void on_fatal_error(const CUpti_StateData *state) {
+    collector.has_failed = true;
+    link_notice("cupti-failed", true, "CUPTI stopped after a fatal error (%s: %s); later work is missing",
+                result_name(state->notification.result),
+                state->notification.message ? state->notification.message : "no message");
+}
+
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const void *data) {
+    (void)unused;
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+        calls_on_callback(domain == CUPTI_CB_DOMAIN_DRIVER_API, id, data);
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+        on_resource(id);
+    } else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
+        on_fatal_error(data);
+    }
+}
+
+static uint64_t CUPTIAPI timestamp(void) {
+    return gp_now_ns();
+}
+
+static int driver_version(void) {
+    int version = 0;
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    CUresult (*get_version)(int *) = driver ? dlsym(driver, "cuDriverGetVersion") : NULL;
+    return get_version && get_version(&version) == CUDA_SUCCESS ? version : 0;
+}
+
+static bool look_up_functions(const struct gp_cupti_found *found) {
+    struct cupti_api *cupti = &collector.cupti;
+    const char *missing = NULL;
+#define LOOK_UP(name, is_required)                      \
+    cupti->name = dlsym(found->library, "cupti" #name); \
+    missing = !cupti->name && (is_required) ? "cupti" #name : missing;
+    CUPTI_FUNCTIONS(LOOK_UP)
+    if (missing || cupti->GetVersion(&cupti->version) || cupti->version < CUPTI_12_0) {
+        link_notice("no-cupti", true, "%s is not CUPTI 12.0 or later%s%s; name one with --cupti",
+                    found->path, missing ? ": it lacks " : "", missing ? missing : "");
+        return false;
+    }
+    return true;
+}
+
+static bool subscribe(const struct gp_cupti_found *found, int driver) {
+    const struct cupti_api *cupti = &collector.cupti;
+    char holder[2 * CUPTI_OLD_SUBSCRIBER_NAME_MIN_LEN] = "";
+    CUpti_SubscriberParams names = {CUpti_SubscriberParams_STRUCT_SIZE, "gpuperf", holder,
+                                    sizeof holder - 1};
+    CUptiResult result = cupti->Subscribe_v2
+                             ? cupti->Subscribe_v2(&collector.subscriber, on_callback, NULL, &names)
+                             : cupti->Subscribe(&collector.subscriber, on_callback, NULL);
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+        link_notice("cupti-taken", true,
+                    "CUPTI serves one tool at a time, and %s had it first, so no GPU work was "
+                    "recorded; run without that profiler or debugger",
+                    *holder ? holder : "another");
+    } else if (result) {
+        link_notice("no-cupti", true,
+                    "%s (API version %u) does not work with this driver (CUDA %d.%d): %s. Update "
+                    "the driver, or name an older CUPTI with --cupti",
+                    found->path, cupti->version, driver / 1000, driver % 1000 / 10,
+                    result_name(result));
+    }
+    return !result;
+}
+
+static bool set_flag(CUpti_ActivityAttribute attribute) {
+    uint8_t yes = 1;
+    size_t size = sizeof yes;
+    return !collector.cupti.ActivitySetAttribute(attribute, &size, &yes);
+}
+
+static CUptiResult configure(void) {
+    const struct cupti_api *cupti = &collector.cupti;
+    CUptiResult result = cupti->ActivityRegisterTimestampCallback(timestamp);
+    result = result ? result : cupti->SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    set_flag(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER);
+    // In device memory, a fault would take the times of all earlier kernels with it.
+    set_flag(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED);
+    collector.retires_buffers = set_flag(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER);
+    result = result ? result : cupti->ActivityRegisterCallbacks(buffer_requested, buffer_completed);
+    cupti->EnableDomain(1, collector.subscriber, CUPTI_CB_DOMAIN_STATE);
+    for (size_t i = 0; i < COUNT_OF(watched_resources); i++) {
+        cupti->EnableCallback(1, collector.subscriber, CUPTI_CB_DOMAIN_RESOURCE, watched_resources[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(traced_kinds) && !result; i++) {
+        result = cupti->ActivityEnable(traced_kinds[i]);
+    }
+    if (!result && collector.link.flags & GP_COLLECT_WHOLE_GRAPHS) {
+        result = cupti->ActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    }
+    return result;
+}
+
+static void prepare_buffers(void) {
+    const struct link *link = &collector.link;
+    collector.pool.limit_bytes = link->buffer_bytes - gp_shared_size(link->slab_count);
+    collector.harvest.lane = (struct gp_lane){
+        .shared = link->shared, .slab_count = link->slab_count, .is_patient = true};
+    sem_init(&collector.flusher.wake, 0, 0);
+    harvest_measure_records();
+}
+
+void tracing_start(void) {
+    threads_end_stage("cuInit");
+    int driver = driver_version();
+    if (driver) {
+        link_property("cuda_driver", "%d.%d", driver / 1000, driver % 1000 / 10);
+    }
+    struct gp_cupti_found found;
+    gp_find_cupti(driver, &found);
+    if (!found.library) {
+        link_notice("no-cupti", true, "no GPU work was recorded: %s", found.failure);
+        return;
+    }
+    link_property("cupti_path", "%s", found.path);
+    threads_begin_stage();
+    if (!look_up_functions(&found) || !subscribe(&found, driver)) {
+        return;
+    }
+    link_property("cupti_version", "%u", collector.cupti.version);
+    if (collector.cupti.version >= CUPTI_14_0) {
+        link_notice("new-cupti", false, "%s is newer than any CUPTI that this gpuperf knows", found.path);
+    }
+    prepare_buffers();
+    CUptiResult result = configure();
+    if (result || !flusher_start()) {
+        link_notice("no-cupti", true, "tracing could not start with %s: %s", found.path,
+                    result ? result_name(result) : "no thread could be created");
+        tracing_stop();
+        return;
+    }
+    calls_switch(true);
+    collector.link.shared->is_tracing_cuda = true;
+    threads_end_stage("tracing (CUPTI and gpuperf)");
+    threads_begin_stage();
+}
+
+void tracing_stop(void) {
+    calls_switch(false);
+    for (size_t i = 0; i < COUNT_OF(traced_kinds); i++) {
+        collector.cupti.ActivityDisable(traced_kinds[i]);
+    }
+    collector.cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    collector.cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+}
