@@ -23,6 +23,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
 
 add_subdirectory(format)
+add_subdirectory(record)
 add_subdirectory(report)
 add_subdirectory(cmd)
 add_subdirectory(docs/examples)

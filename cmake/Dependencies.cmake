@@ -25,6 +25,15 @@ gpuperf_find_library(iberty libiberty/demangle.h libiberty-dev)
 gpuperf_find_library(sqlite3 sqlite3.h libsqlite3-dev)
 gpuperf_find_library(yajl yajl/yajl_parse.h libyajl-dev)
 gpuperf_find_library(z zlib.h zlib1g-dev)
+gpuperf_find_library(elf libelf.h libelf-dev)
+gpuperf_find_library(dw elfutils/libdwfl.h libdw-dev)
+target_link_libraries(deps::dw INTERFACE deps::elf)
+if(GPUPERF_PORTABLE)
+  # What elfutils unpacks compressed files and sections with.
+  gpuperf_find_library(lzma lzma.h liblzma-dev)
+  gpuperf_find_library(bz2 bzlib.h libbz2-dev)
+  target_link_libraries(deps::elf INTERFACE deps::z deps::zstd deps::lzma deps::bz2)
+endif()
 
 # Headers only: CUDA's libraries are found at run time, inside the target.
 add_library(deps::cuda_headers INTERFACE IMPORTED GLOBAL)

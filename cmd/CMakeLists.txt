@@ -6,7 +6,8 @@ add_executable(gpuperf
   options.c
   reading.c
   report.c
+  record.c
   script.c)
-target_link_libraries(gpuperf PRIVATE format report)
+target_link_libraries(gpuperf PRIVATE format record report)
 set_target_properties(gpuperf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS gpuperf)

@@ -8,7 +8,7 @@
 // In the order that --help lists them. Each is defined in the file of its name.
 // clang-format off
 #define COMMANDS(COMMAND) \
-    /* record */ \
+    COMMAND(record) \
     \
     COMMAND(report) \
     COMMAND(info) \

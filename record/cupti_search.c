@@ -63,9 +63,9 @@ static bool try_beside_cuda(struct gp_cupti_found *found, const char *soname) {
 static bool try_installations(struct gp_cupti_found *found, const char *soname) {
     static const char *const places[] = {"lib/python3*/site-packages/nvidia/*/lib", "lib64", "lib",
                                          "extras/CUPTI/lib64"};
-    const char *const roots[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"), getenv("CUDA_HOME"),
-                                 getenv("CUDA_PATH"),   "/usr/local/cuda",      "/usr/local/cuda-*",
-                                 "/opt/cuda"};
+    const char *const roots[] = {
+        getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"), getenv("CUDA_HOME"), getenv("CUDA_PATH"),
+        "/usr/local/cuda",     "/usr/local/cuda-*",    "/opt/cuda"};
     for (size_t root = 0; root < COUNT_OF(roots); root++) {
         for (size_t place = 0; place < COUNT_OF(places); place++) {
             if (try_folder(found, roots[root], places[place], soname)) {
@@ -81,7 +81,8 @@ void gp_find_cupti(int driver_version, struct gp_cupti_found *found) {
     const char *chosen = getenv(GP_CUPTI_VARIABLE);
     if (chosen && *chosen) {
         if (!try_library(found, chosen, 0)) {
-            snprintf(found->failure, sizeof found->failure, "the CUPTI that was asked for cannot be loaded: %s", dlerror());
+            snprintf(found->failure, sizeof found->failure,
+                     "the CUPTI that was asked for cannot be loaded: %s", dlerror());
         }
         return;
     }
@@ -107,5 +108,6 @@ void gp_find_cupti(int driver_version, struct gp_cupti_found *found) {
              "%s is not loaded, beside the program's CUDA libraries, on the library path, or under "
              "$VIRTUAL_ENV, $CONDA_PREFIX, $CUDA_HOME or /usr/local/cuda. Run 'pip install "
              "nvidia-cuda-cupti%s', or name a copy with --cupti",
-             is_driver_12 ? "libcupti.so.12" : "libcupti.so.13 (or .12)", is_driver_12 ? "-cu12" : "");
+             is_driver_12 ? "libcupti.so.12" : "libcupti.so.13 (or .12)",
+             is_driver_12 ? "-cu12" : "");
 }

@@ -42,7 +42,8 @@ static bool make_room(struct gp_lane *lane) {
     int64_t deadline_ns = lane->is_patient ? gp_now_ns() + 2 * PATIENCE_NS : 0;
     while (!claim_slab(lane)) {
         int64_t silent_from_ns = atomic_load(&lane->shared->heartbeat_ns) + PATIENCE_NS;
-        if (!deadline_ns || gp_now_ns() > (deadline_ns < silent_from_ns ? deadline_ns : silent_from_ns)) {
+        if (!deadline_ns ||
+            gp_now_ns() > (deadline_ns < silent_from_ns ? deadline_ns : silent_from_ns)) {
             return false;
         }
         struct timespec pause = gp_timespec(RETRY_NS);

@@ -29,7 +29,9 @@
 // clang-format on
 
 #define GP_MESSAGE_CONSTANT(CONSTANT, name) GP_MESSAGE_##CONSTANT,
-enum gp_message_type { GP_MESSAGES(GP_MESSAGE_CONSTANT) GP_MESSAGE_TYPE_COUNT };
+enum gp_message_type {
+    GP_MESSAGES(GP_MESSAGE_CONSTANT) GP_MESSAGE_TYPE_COUNT
+};
 
 struct gp_message_header {
     uint16_t type;

@@ -40,7 +40,12 @@ enum gp_collector_flag {
 #define GP_FEWEST_SLABS 4
 #define GP_MOST_SLABS 65536
 
-enum gp_slab_state { GP_SLAB_FREE, GP_SLAB_CLAIMED, GP_SLAB_OPEN, GP_SLAB_CLOSED };
+enum gp_slab_state {
+    GP_SLAB_FREE,
+    GP_SLAB_CLAIMED,
+    GP_SLAB_OPEN,
+    GP_SLAB_CLOSED
+};
 
 // Counted in the header, since a loss often means that there is no room for a message.
 enum gp_loss_cause {
@@ -54,7 +59,11 @@ enum gp_loss_cause {
 };
 
 // How far the process has come. It only moves forward.
-enum gp_phase { GP_PHASE_RUNNING, GP_PHASE_EXITING, GP_PHASE_EXITED };
+enum gp_phase {
+    GP_PHASE_RUNNING,
+    GP_PHASE_EXITING,
+    GP_PHASE_EXITED
+};
 
 struct gp_slab {
     uint64_t sequence;

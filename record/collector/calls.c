@@ -35,14 +35,40 @@ static const struct {
 
 // Patterns for what follows "cuda" or "cu".
 static const char *const recorded_calls[] = {
-    "Launch*", "GraphLaunch", "StreamAddCallback", "GraphInstantiate*", "GraphUpload",
-    "StreamBeginCapture*", "StreamEndCapture",
-    "Memcpy*", "Memset*", "Mem*Prefetch*",
-    "Malloc*", "Free*", "HostAlloc", "HostRegister", "HostUnregister", "MemAlloc*", "MemFree*",
-    "MemHostAlloc", "MemHostRegister", "MemHostUnregister", "MemCreate", "MemRelease", "MemMap",
-    "MemUnmap", "DeviceReset",
-    "ModuleLoad*", "LibraryLoad*", "FuncLoad", "LinkComplete",
-    "*Synchronize", "*WaitEvent", "StreamWaitValue*", "EventRecord*", NULL,
+    "Launch*",
+    "GraphLaunch",
+    "StreamAddCallback",
+    "GraphInstantiate*",
+    "GraphUpload",
+    "StreamBeginCapture*",
+    "StreamEndCapture",
+    "Memcpy*",
+    "Memset*",
+    "Mem*Prefetch*",
+    "Malloc*",
+    "Free*",
+    "HostAlloc",
+    "HostRegister",
+    "HostUnregister",
+    "MemAlloc*",
+    "MemFree*",
+    "MemHostAlloc",
+    "MemHostRegister",
+    "MemHostUnregister",
+    "MemCreate",
+    "MemRelease",
+    "MemMap",
+    "MemUnmap",
+    "DeviceReset",
+    "ModuleLoad*",
+    "LibraryLoad*",
+    "FuncLoad",
+    "LinkComplete",
+    "*Synchronize",
+    "*WaitEvent",
+    "StreamWaitValue*",
+    "EventRecord*",
+    NULL,
 };
 static const char *const blocking_calls[] = {"*Synchronize", "Memcpy*", "Free", "MemFree", NULL};
 
@@ -76,7 +102,8 @@ static struct call_info describe(const char *full_name) {
 
 static void switch_calls(bool is_driver, bool is_on) {
     const struct cupti_api *cupti = &collector.cupti;
-    CUpti_CallbackDomain domain = is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+    CUpti_CallbackDomain domain =
+        is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
     CUptiResult (*enable_one)(CUpti_CallbackId, uint8_t) =
         is_driver ? cupti->ActivityEnableDriverApi : cupti->ActivityEnableRuntimeApi;
     if (collector.link.flags & GP_COLLECT_ALL_CALLS || !enable_one) {
@@ -141,7 +168,8 @@ static void send_wait(const struct call_info *info, const CUpti_CallbackData *da
         .action = info->hook,
         .correlation = data->correlationId,
         .context = data->contextUid,
-        .stream = has_stream ? calls_stream_id(data->context, stream, info->is_per_thread) : GP_NO_ID,
+        .stream =
+            has_stream ? calls_stream_id(data->context, stream, info->is_per_thread) : GP_NO_ID,
     };
     link_send(GP_OUTGOING(wait, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
 }

@@ -17,7 +17,11 @@
 
 // link.c: the connection to the recorder.
 
-enum link_state { LINK_UNTRIED, LINK_OPEN, LINK_OFF };
+enum link_state {
+    LINK_UNTRIED,
+    LINK_OPEN,
+    LINK_OFF
+};
 
 struct link {
     pthread_mutex_t lock;
@@ -56,7 +60,11 @@ struct buffer {
     size_t scanned;
 };
 
-enum buffer_class { BUFFER_SMALL, BUFFER_LARGE, BUFFER_CLASS_COUNT };
+enum buffer_class {
+    BUFFER_SMALL,
+    BUFFER_LARGE,
+    BUFFER_CLASS_COUNT
+};
 
 struct buffer_pool {
     pthread_mutex_t lock;
@@ -231,7 +239,7 @@ struct collector {
     _Atomic(struct nvtx_domain *) domains;
     _Atomic uint64_t next_id;           // For ranges and callbacks.
     _Atomic uint64_t stream_generation; // Rises when a stream's handle may come to mean another.
-    _Atomic bool has_call_returned; // Since the flusher last looked.
+    _Atomic bool has_call_returned;     // Since the flusher last looked.
     _Atomic bool is_injected;
     _Atomic bool has_failed; // CUPTI has shut itself down, and must not be called.
     bool retires_buffers;    // A flush takes each buffer away from the thread that fills it.

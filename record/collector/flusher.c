@@ -48,7 +48,8 @@ static bool clock_is_ours(void) {
 static bool is_taken_over(struct watch *watch) {
     bool has_returned = atomic_exchange(&collector.has_call_returned, false);
     uint64_t call_count = collector.harvest.call_count;
-    bool has_excuse = collector.link.shared->losses[GP_LOSS_CUPTI_DROPPED] || !collector.retires_buffers;
+    bool has_excuse =
+        collector.link.shared->losses[GP_LOSS_CUPTI_DROPPED] || !collector.retires_buffers;
     if (call_count != watch->call_count || has_excuse) {
         watch->silent_periods = 0;
     } else if (has_returned || watch->silent_periods) {

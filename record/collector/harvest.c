@@ -33,7 +33,8 @@ void harvest_measure_records(void) {
 void harvest_delivered(struct buffer *buffer, size_t used) {
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
-    while (used && !(result = collector.cupti.ActivityGetNextRecord(buffer->bytes, used, &record))) {
+    while (used &&
+           !(result = collector.cupti.ActivityGetNextRecord(buffer->bytes, used, &record))) {
         size_t offset = (uint8_t *)record - buffer->bytes;
         if (!record_is_work(record->kind)) {
             if (offset >= buffer->scanned) {

@@ -97,8 +97,8 @@ static void on_enter(const CUpti_CallbackData *data, bool has_status, bool is_pe
         return;
     }
     CUstream stream = wrap(closure, (void *)data->functionParams, has_status);
-    const void *function = has_status ? (const void *)closure->stream_callback
-                                      : (const void *)closure->host_function;
+    const void *function =
+        has_status ? (const void *)closure->stream_callback : (const void *)closure->host_function;
     closure->id = ++collector.next_id;
     closure->origin =
         modules_locate(this_thread.runtime_callback ? this_thread.runtime_callback : function);

@@ -136,8 +136,8 @@ static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttrib
     }
     const struct pushed_range *parent = innermost(domain);
     int depth = parent ? parent->depth + 1 : 0;
-    thread->ranges[thread->range_count++] =
-        (struct pushed_range){(const struct nvtx_domain *)domain, begin(domain, event, true), depth};
+    thread->ranges[thread->range_count++] = (struct pushed_range){
+        (const struct nvtx_domain *)domain, begin(domain, event, true), depth};
     return depth;
 }
 
@@ -161,18 +161,19 @@ static int NVTX_API pop(void) {
 }
 
 #define EVENT(type, member, text) \
-    (&(nvtxEventAttributes_t){.size = sizeof(nvtxEventAttributes_t), .messageType = (type), .message.member = (text)})
+    (&(nvtxEventAttributes_t){    \
+        .size = sizeof(nvtxEventAttributes_t), .messageType = (type), .message.member = (text)})
 
 // The Ex, A and W forms of a call in the default domain. `pass` is `return`, or nothing.
-#define DEFAULT_DOMAIN_FORMS(result, pass, name)                             \
-    static result NVTX_API name##_ex(const nvtxEventAttributes_t *event) {   \
-        pass domain_##name(NULL, event);                                     \
-    }                                                                        \
-    static result NVTX_API name##_a(const char *text) {                      \
-        pass name##_ex(EVENT(NVTX_MESSAGE_TYPE_ASCII, ascii, text));         \
-    }                                                                        \
-    static result NVTX_API name##_w(const wchar_t *text) {                   \
-        pass name##_ex(EVENT(NVTX_MESSAGE_TYPE_UNICODE, unicode, text));     \
+#define DEFAULT_DOMAIN_FORMS(result, pass, name)                           \
+    static result NVTX_API name##_ex(const nvtxEventAttributes_t *event) { \
+        pass domain_##name(NULL, event);                                   \
+    }                                                                      \
+    static result NVTX_API name##_a(const char *text) {                    \
+        pass name##_ex(EVENT(NVTX_MESSAGE_TYPE_ASCII, ascii, text));       \
+    }                                                                      \
+    static result NVTX_API name##_w(const wchar_t *text) {                 \
+        pass name##_ex(EVENT(NVTX_MESSAGE_TYPE_UNICODE, unicode, text));   \
     }
 DEFAULT_DOMAIN_FORMS(void, , mark)
 DEFAULT_DOMAIN_FORMS(nvtxRangeId_t, return, start)

@@ -8,11 +8,15 @@
 #include "gpuperf/kinds.h"
 
 // Reads the members that every kind of GPU work has under the same names.
-#define WORK_OF(record, base)                                                                     \
-    ((struct gp_work){.start_ns = (int64_t)(record)->start, .end_ns = (int64_t)(record)->end,     \
-                      .ticket = (base)->ticket, .state = (base)->state,                           \
-                      .correlation = (record)->correlationId, .device = (record)->deviceId,       \
-                      .context = (record)->contextId, .stream = (record)->streamId,               \
+#define WORK_OF(record, base)                                 \
+    ((struct gp_work){.start_ns = (int64_t)(record)->start,   \
+                      .end_ns = (int64_t)(record)->end,       \
+                      .ticket = (base)->ticket,               \
+                      .state = (base)->state,                 \
+                      .correlation = (record)->correlationId, \
+                      .device = (record)->deviceId,           \
+                      .context = (record)->contextId,         \
+                      .stream = (record)->streamId,           \
                       .graph = (record)->graphId})
 
 static bool emit(const struct gp_outgoing *message) {
@@ -216,7 +220,8 @@ static void send_device(const void *any, const struct gp_work *base) {
         .registers_per_block = record->maxRegistersPerBlock,
         .shared_per_block = record->maxSharedMemoryPerBlock,
     };
-    memcpy(device.uuid, record->isMigEnabled ? &record->migUuid : &record->uuid, sizeof device.uuid);
+    memcpy(device.uuid, record->isMigEnabled ? &record->migUuid : &record->uuid,
+           sizeof device.uuid);
     if (record->isCudaVisible) {
         emit(GP_OUTGOING(device, .text = record->name));
     }

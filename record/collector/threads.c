@@ -26,7 +26,8 @@ void threads_send_name(const char *stage) {
 static struct thread_list *list_threads(void) {
     DIR *folder = opendir("/proc/self/task");
     struct thread_list *list = folder ? calloc(1, sizeof *list) : NULL;
-    for (struct dirent *entry; list && list->count < MOST_LISTED_THREADS && (entry = readdir(folder));) {
+    for (struct dirent *entry;
+         list && list->count < MOST_LISTED_THREADS && (entry = readdir(folder));) {
         if (entry->d_name[0] != '.') {
             list->tids[list->count++] = (pid_t)strtol(entry->d_name, NULL, 10);
         }

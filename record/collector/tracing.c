@@ -6,9 +6,11 @@
 #include "collector.h"
 
 static const CUpti_ActivityKind traced_kinds[] = {
-    CUPTI_ACTIVITY_KIND_DEVICE,  CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM,
-    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-    CUPTI_ACTIVITY_KIND_MEMSET,  CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_OVERHEAD,
+    CUPTI_ACTIVITY_KIND_DEVICE,   CUPTI_ACTIVITY_KIND_CONTEXT,
+    CUPTI_ACTIVITY_KIND_STREAM,   CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+    CUPTI_ACTIVITY_KIND_MEMCPY,   CUPTI_ACTIVITY_KIND_MEMCPY2,
+    CUPTI_ACTIVITY_KIND_MEMSET,   CUPTI_ACTIVITY_KIND_MEMORY2,
+    CUPTI_ACTIVITY_KIND_OVERHEAD,
 };
 
 static const CUpti_CallbackId watched_resources[] = {
@@ -45,9 +47,10 @@ static void trace_unified_memory(void) {
     result = result ? result : cupti->ActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
     threads_end_stage("unified-memory tracing");
     if (result) {
-        link_notice("unified-memory", false,
-                    "unified-memory migration cannot be traced on this system (%s), so none is shown",
-                    result_name(result));
+        link_notice(
+            "unified-memory", false,
+            "unified-memory migration cannot be traced on this system (%s), so none is shown",
+            result_name(result));
     }
 }
 
@@ -67,7 +70,8 @@ static void on_resource(CUpti_CallbackId id) {
 
 static void on_fatal_error(const CUpti_StateData *state) {
     collector.has_failed = true;
-    link_notice("cupti-failed", true, "CUPTI stopped after a fatal error (%s: %s); later work is missing",
+    link_notice("cupti-failed", true,
+                "CUPTI stopped after a fatal error (%s: %s); later work is missing",
                 result_name(state->notification.result),
                 state->notification.message ? state->notification.message : "no message");
 }
@@ -150,7 +154,8 @@ static CUptiResult configure(void) {
     result = result ? result : cupti->ActivityRegisterCallbacks(buffer_requested, buffer_completed);
     cupti->EnableDomain(1, collector.subscriber, CUPTI_CB_DOMAIN_STATE);
     for (size_t i = 0; i < COUNT_OF(watched_resources); i++) {
-        cupti->EnableCallback(1, collector.subscriber, CUPTI_CB_DOMAIN_RESOURCE, watched_resources[i]);
+        cupti->EnableCallback(1, collector.subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                              watched_resources[i]);
     }
     for (size_t i = 0; i < COUNT_OF(traced_kinds) && !result; i++) {
         result = cupti->ActivityEnable(traced_kinds[i]);
@@ -189,7 +194,8 @@ void tracing_start(void) {
     }
     link_property("cupti_version", "%u", collector.cupti.version);
     if (collector.cupti.version >= CUPTI_14_0) {
-        link_notice("new-cupti", false, "%s is newer than any CUPTI that this gpuperf knows", found.path);
+        link_notice("new-cupti", false, "%s is newer than any CUPTI that this gpuperf knows",
+                    found.path);
     }
     prepare_buffers();
     CUptiResult result = configure();

@@ -1,0 +1,60 @@
+// Runs a program with the collector injected, and writes its trace.
+#ifndef GPUPERF_RECORD_H
+#define GPUPERF_RECORD_H
+
+#include "gpuperf/clock.h"
+#include "gpuperf/error.h"
+#include "gpuperf/memory.h"
+#include "gpuperf/schema.h"
+
+// Exit statuses for when the program did not run, as env(1) has them.
+enum {
+    GP_STATUS_OWN_FAILURE = 125,
+    GP_STATUS_CANNOT_RUN = 126,
+    GP_STATUS_NOT_FOUND = 127
+};
+
+#define GP_SMALLEST_BUFFER_BYTES (1 << 20)
+
+enum gp_api_mode {
+    GP_API_DEFAULT,
+    GP_API_ALL
+};
+enum gp_graph_mode {
+    GP_GRAPHS_NODES,
+    GP_GRAPHS_WHOLE
+};
+
+struct gp_record_options {
+    char **command; // Ends with NULL.
+    const char *output;
+    const char *cupti; // Or NULL, to search for it.
+    enum gp_api_mode api;
+    enum gp_graph_mode graphs;
+    bool unified_memory;
+    int64_t buffer_bytes; // For each traced process.
+    int64_t max_bytes;    // Of the file, or 0.
+    int64_t linger_ns;    // How long to wait for processes that outlive the command.
+};
+
+#define GP_RECORD_DEFAULTS \
+    { .output = "gpuperf.data", .buffer_bytes = 60 << 20, .linger_ns = 2 * GP_SECOND }
+
+struct gp_record_summary {
+    int exit_code; // The command's, or one of GP_STATUS_*.
+    int signal;    // That killed the command, or 0.
+    int64_t counts[GP_KIND_COUNT];
+    int64_t bytes;
+    int64_t lost;
+    bool has_uncounted_loss;
+    int64_t cuda_processes;
+    GP_ARRAY(char *) warnings; // Each distinct one, once.
+};
+
+// Returns when the command has ended; false if it never ran. Once it runs, whatever goes wrong is a
+// warning. Takes over this process's signals, children, standard input and standard output.
+bool gp_record(const struct gp_record_options *options, struct gp_record_summary *summary,
+               struct gp_error *error);
+void gp_record_summary_free(struct gp_record_summary *summary);
+
+#endif

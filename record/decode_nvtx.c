@@ -1,0 +1,107 @@
+// NVTX ranges and marks.
+#include <stdio.h>
+
+#include "decoder.h"
+
+// A range can end on another thread, whose message may be read first.
+struct waiting_range {
+    struct gp_range_row row;
+    int64_t end_ns;
+    int64_t end_thread;
+    bool has_begun;
+    bool has_ended;
+    bool is_pushed;
+};
+
+static int64_t category_key(int64_t domain, uint32_t category) {
+    return (int64_t)((uint64_t)(domain == GP_NULL ? 0 : domain + 1) << 32 | category);
+}
+
+void gp_decode_category(struct gp_decoder *decoder, const struct gp_category_message *named,
+                        const struct gp_envelope *envelope) {
+    int64_t domain = gp_decoder_label(decoder, envelope, 0, named->domain_size);
+    gp_map_set(&decoder->categories, category_key(domain, named->category),
+               gp_decoder_label(decoder, envelope, named->domain_size, SIZE_MAX));
+}
+
+static int64_t category_name(struct gp_decoder *decoder, int64_t domain, uint32_t category) {
+    int64_t name = gp_map_get(&decoder->categories, category_key(domain, category), GP_NULL);
+    if (name == GP_NULL && category) {
+        char number[16];
+        snprintf(number, sizeof number, "%u", category);
+        name = gp_writer_text(decoder->writer, number);
+    }
+    return name;
+}
+
+// A mark has all the fields that an annotation gives.
+static struct gp_mark_row describe(struct gp_decoder *decoder,
+                                   const struct gp_annotation *annotation,
+                                   const struct gp_envelope *envelope) {
+    struct gp_mark_row row = GP_ROW(mark, .start = gp_decoder_time(decoder, annotation->time_ns));
+    row.name = gp_decoder_text(decoder, envelope, annotation->domain_size, SIZE_MAX);
+    row.thread = gp_decoder_thread(decoder, envelope->tid)->id;
+    row.domain = gp_decoder_label(decoder, envelope, 0, annotation->domain_size);
+    row.payload = annotation->has_payload ? gp_from_real(annotation->payload) : GP_NULL;
+    row.category = category_name(decoder, row.domain, annotation->category);
+    return row;
+}
+
+void gp_decode_mark(struct gp_decoder *decoder, const struct gp_mark_message *mark,
+                    const struct gp_envelope *envelope) {
+    struct gp_mark_row row = describe(decoder, &mark->annotation, envelope);
+    gp_write(decoder->writer, decoder->process, &row);
+}
+
+static void write_range(struct gp_decoder *decoder, struct waiting_range *range) {
+    range->row.duration = gp_decoder_duration(decoder, range->row.start, range->end_ns);
+    range->row.end_thread = range->is_pushed ? GP_NULL : range->end_thread;
+    gp_write(decoder->writer, decoder->process, &range->row);
+}
+
+static void write_if_whole(struct gp_decoder *decoder, struct waiting_range *range, uint64_t id) {
+    if (range->has_begun && range->has_ended) {
+        write_range(decoder, range);
+        gp_pending_remove(&decoder->ranges, (int64_t)id);
+    }
+}
+
+void gp_decode_range_begin(struct gp_decoder *decoder, const struct gp_range_begin_message *begin,
+                           const struct gp_envelope *envelope) {
+    struct waiting_range *range =
+        gp_pending_at(&decoder->ranges, (int64_t)begin->id, sizeof *range);
+    if (!range) {
+        decoder->refused++;
+        return;
+    }
+    struct gp_mark_row mark = describe(decoder, &begin->annotation, envelope);
+    range->row = GP_ROW(range, .start = mark.start, .name = mark.name, .thread = mark.thread,
+                        .domain = mark.domain, .payload = mark.payload, .category = mark.category);
+    range->row.source = gp_writer_text(decoder->writer, GP_SOURCE_ANNOTATION);
+    range->has_begun = true;
+    range->is_pushed = begin->is_pushed;
+    write_if_whole(decoder, range, begin->id);
+}
+
+void gp_decode_range_end(struct gp_decoder *decoder, const struct gp_range_end_message *end,
+                         const struct gp_envelope *envelope) {
+    struct waiting_range *range = gp_pending_at(&decoder->ranges, (int64_t)end->id, sizeof *range);
+    if (range) {
+        range->end_ns = end->time_ns;
+        range->end_thread = gp_decoder_thread(decoder, envelope->tid)->id;
+        range->has_ended = true;
+        write_if_whole(decoder, range, end->id);
+    }
+}
+
+void gp_finish_ranges(struct gp_decoder *decoder, int64_t end_ns) {
+    size_t position = 0;
+    for (struct waiting_range *range; (range = gp_pending_next(&decoder->ranges, &position));) {
+        if (range->has_begun) {
+            range->row.unfinished = 1;
+            range->end_ns = end_ns;
+            range->end_thread = range->row.thread;
+            write_range(decoder, range);
+        }
+    }
+}

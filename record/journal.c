@@ -1,0 +1,87 @@
+// Writes properties, notices and losses.
+#include "journal.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define MOST_WARNINGS 12
+
+static void warn_once(struct gp_record_summary *summary, const char *warning) {
+    for (size_t i = 0; i < summary->warnings.count; i++) {
+        if (strcmp(summary->warnings.items[i], warning) == 0) {
+            return;
+        }
+    }
+    if (summary->warnings.count < MOST_WARNINGS) {
+        GP_PUSH(summary->warnings, gp_format("%s", warning));
+    }
+}
+
+void gp_journal_property(struct gp_journal *journal, int64_t process, const char *name,
+                         const char *value) {
+    struct gp_property_row row =
+        GP_ROW(property, .recording = journal->recording, .process = process);
+    row.name = gp_writer_text(journal->writer, name);
+    row.value = gp_writer_text(journal->writer, value);
+    gp_note(journal->writer, &row);
+}
+
+void gp_journal_notice(struct gp_journal *journal, int64_t process, int64_t time_ns,
+                       const char *topic, bool is_partial, const char *format, ...) {
+    char message[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    struct gp_notice_row row =
+        GP_ROW(notice, .process = process, .start = time_ns, .partial = is_partial);
+    row.topic = gp_writer_text(journal->writer, topic);
+    row.message = gp_writer_text(journal->writer, message);
+    gp_note(journal->writer, &row);
+    warn_once(journal->summary, message);
+}
+
+void gp_journal_loss(struct gp_journal *journal, int64_t process, const char *cause,
+                     int64_t count) {
+    if (count == 0) {
+        return;
+    }
+    struct gp_loss_row row =
+        GP_ROW(loss, .process = process, .start = journal->now_ns, .count = count);
+    row.cause = gp_writer_text(journal->writer, cause);
+    gp_note(journal->writer, &row);
+    journal->summary->lost += count == GP_NULL ? 0 : count;
+    journal->summary->has_uncounted_loss |= count == GP_NULL;
+    char *warning = gp_format("records were lost: %s", cause);
+    warn_once(journal->summary, warning);
+    free(warning);
+}
+
+static void append_quoted(struct gp_buffer *line, const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                "%+,-./:=@_";
+    bool needs_quotes = !*word || word[strspn(word, plain)];
+    gp_buffer_append(line, "'", needs_quotes);
+    for (; *word; word++) {
+        gp_buffer_append(line, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    }
+    gp_buffer_append(line, "'", needs_quotes);
+}
+
+int64_t gp_journal_command(struct gp_journal *journal, char *const *words) {
+    struct gp_buffer line = {0};
+    for (; *words; words++) {
+        append_quoted(&line, *words);
+        gp_buffer_append(&line, words[1] ? " " : "", 1);
+    }
+    int64_t id = gp_writer_text(journal->writer, (const char *)line.bytes);
+    free(line.bytes);
+    return id;
+}
+
+void gp_record_summary_free(struct gp_record_summary *summary) {
+    for (size_t i = 0; i < summary->warnings.count; i++) {
+        free(summary->warnings.items[i]);
+    }
+    free(summary->warnings.items);
+}

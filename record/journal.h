@@ -1,0 +1,33 @@
+// The trace that is being recorded, as every source of records sees it. What goes wrong is said
+// twice through here: in the trace, and in the summary that the user gets at the end.
+#ifndef GPUPERF_RECORD_JOURNAL_H
+#define GPUPERF_RECORD_JOURNAL_H
+
+#include "gpuperf/record.h"
+#include "gpuperf/writer.h"
+#include "symbols.h"
+
+struct gp_journal {
+    struct gp_writer *writer;
+    struct gp_record_summary *summary;
+    struct gp_symbols *symbols;
+    int64_t recording;
+    // A time far outside these is on another tool's clock, or garbage.
+    int64_t start_ns;
+    int64_t now_ns;
+};
+
+// In each, `process` may be GP_NULL.
+void gp_journal_property(struct gp_journal *journal, int64_t process, const char *name,
+                         const char *value);
+__attribute__((format(printf, 6, 7))) void gp_journal_notice(struct gp_journal *journal,
+                                                             int64_t process, int64_t time_ns,
+                                                             const char *topic, bool is_partial,
+                                                             const char *format, ...);
+// `count` is GP_NULL if it is not known; 0 is no loss.
+void gp_journal_loss(struct gp_journal *journal, int64_t process, const char *cause, int64_t count);
+
+// The id of a command line, quoted so that a shell would read the same words.
+int64_t gp_journal_command(struct gp_journal *journal, char *const *words);
+
+#endif

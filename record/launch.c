@@ -1,0 +1,97 @@
+// Forks and execs the command, and learns whether the exec worked.
+#include "launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cupti_search.h"
+#include "transport.h"
+
+void gp_fill_standard_descriptors(void) {
+    int fd;
+    do {
+        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    } while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0) {
+        close(fd);
+    }
+}
+
+static unsigned collector_flags(const struct gp_record_options *options) {
+    return (options->api == GP_API_ALL ? GP_COLLECT_ALL_CALLS : 0) |
+           (options->graphs == GP_GRAPHS_WHOLE ? GP_COLLECT_WHOLE_GRAPHS : 0) |
+           (options->unified_memory ? GP_COLLECT_UNIFIED_MEMORY : 0);
+}
+
+static void set_environment(const struct gp_launch *launch) {
+    const struct gp_record_options *options = launch->options;
+    char *settings = gp_format("%s %" PRId64 " %u", launch->socket_name, options->buffer_bytes,
+                               collector_flags(options));
+    setenv(GP_SETTINGS_VARIABLE, settings, true);
+    free(settings);
+    setenv("CUDA_INJECTION64_PATH", launch->collector_path, true);
+    setenv("NVTX_INJECTION64_PATH", launch->collector_path, true);
+    if (options->cupti) {
+        char *absolute = realpath(options->cupti, NULL); // The command may change folder.
+        setenv(GP_CUPTI_VARIABLE, absolute ? absolute : options->cupti, true);
+        free(absolute);
+    }
+}
+
+static void become_command(const struct gp_launch *launch, int failure_fd) {
+    set_environment(launch);
+    gp_signals_restore(launch->signals);
+    execvp(launch->options->command[0], launch->options->command);
+    int cause = errno;
+    _exit(write(failure_fd, &cause, sizeof cause) < 0 ? GP_STATUS_OWN_FAILURE
+                                                      : GP_STATUS_CANNOT_RUN);
+}
+
+// Once the command has its own copies: a pipe must end when the command closes it, and each traced
+// process costs us a descriptor.
+static void part_from_command(void) {
+    int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null_fd >= 0) {
+        dup2(null_fd, STDIN_FILENO);
+        dup2(null_fd, STDOUT_FILENO);
+        close(null_fd);
+    }
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+pid_t gp_launch(const struct gp_launch *launch, int *status, struct gp_error *error) {
+    const char *program = launch->options->command[0];
+    int failure[2];
+    *status = GP_STATUS_OWN_FAILURE;
+    // Orphans then come to us, so we know when the last process below has gone.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (pipe2(failure, O_CLOEXEC) != 0) {
+        return gp_fail(error, "cannot start %s: %s", program, strerror(errno));
+    }
+    pid_t pid = fork();
+    if (pid == 0) {
+        become_command(launch, failure[1]);
+    }
+    int cause = errno;
+    close(failure[1]);
+    bool exec_failed = TEMP_FAILURE_RETRY(read(failure[0], &cause, sizeof cause)) == sizeof cause;
+    close(failure[0]);
+    if (exec_failed) {
+        waitpid(pid, NULL, 0);
+        *status = cause == ENOENT ? GP_STATUS_NOT_FOUND : GP_STATUS_CANNOT_RUN;
+    }
+    if (pid < 0 || exec_failed) {
+        return gp_fail(error, "cannot run %s: %s", program, strerror(cause));
+    }
+    part_from_command();
+    return pid;
+}

@@ -1,0 +1,277 @@
+// The recording from start to end: set up, launch, drain until everyone has gone, close the trace.
+#include "gpuperf/record.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "gpuperf/text.h"
+#include "image.h"
+#include "launch.h"
+#include "listener.h"
+#include "trace_file.h"
+
+#define IDLE_POLL_MS 10
+#define BUSY_BYTES (64 << 10)
+#define SAMPLE_PERIOD_NS (20 * GP_MILLISECOND)
+// With the collector's 250 ms, this bounds what is lost if the recorder is killed.
+#define FLUSH_PERIOD_NS (900 * GP_MILLISECOND)
+#define ANCHOR_PERIOD_NS (60 * GP_SECOND)
+
+struct recorder {
+    const struct gp_record_options *options;
+    struct gp_signals signals;
+    struct gp_trace_file file;
+    struct gp_image collector;
+    struct gp_listener listener;
+    struct gp_journal journal;
+    struct gp_targets targets;
+    pid_t command; // 0 once it has ended.
+    int status;
+    int64_t linger_until_ns;
+    int64_t next_sample_ns;
+    int64_t next_flush_ns;
+    int64_t next_anchor_ns;
+    int64_t stopped_ns; // When --max-size ended the recording, or 0.
+};
+
+static bool set_up(struct recorder *recorder, struct gp_error *error) {
+    const struct gp_record_options *options = recorder->options;
+    gp_fill_standard_descriptors();
+    if (!gp_signals_take(&recorder->signals, error) ||
+        !gp_trace_file_create(&recorder->file, options->output, error) ||
+        !gp_image_unpack_collector(&recorder->collector, error) ||
+        !gp_listener_open(&recorder->listener, error)) {
+        return false;
+    }
+    recorder->journal.writer = gp_writer_create(recorder->file.fd, options->max_bytes, error);
+    return recorder->journal.writer ||
+           gp_fail(error, "cannot write %s: %s", options->output, error->message);
+}
+
+static int64_t boot_id(struct gp_writer *writer) {
+    char id[40] = "";
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    bool is_known = file && fscanf(file, "%39s", id) == 1;
+    if (file) {
+        fclose(file);
+    }
+    return gp_writer_text(writer, is_known ? id : NULL);
+}
+
+static void describe_recording(struct gp_journal *journal,
+                               const struct gp_record_options *options) {
+    struct gp_writer *writer = journal->writer;
+    struct utsname system;
+    uname(&system);
+    struct gp_recording_row row =
+        GP_ROW(recording, .tool = gp_writer_text(writer, "gpuperf " GP_VERSION));
+    row.command = gp_journal_command(journal, options->command);
+    row.host = gp_writer_text(writer, system.nodename);
+    row.boot = boot_id(writer);
+    row.start = journal->start_ns = journal->now_ns = gp_now_ns();
+    row.wall_clock = gp_clock_ns(CLOCK_REALTIME);
+    journal->recording = gp_define(writer, &row);
+    gp_journal_property(journal, GP_NULL, "kernel", system.release);
+    gp_journal_property(journal, GP_NULL, "api", options->api == GP_API_ALL ? "all" : "default");
+    gp_journal_property(journal, GP_NULL, "graphs",
+                        options->graphs == GP_GRAPHS_WHOLE ? "whole" : "nodes");
+    const char *rival = getenv("CUDA_INJECTION64_PATH");
+    if (rival && *rival) {
+        gp_journal_notice(journal, GP_NULL, row.start, "other-injection", false,
+                          "CUDA loads one tool, so gpuperf has replaced %s", rival);
+    }
+}
+
+static void drop_anchor(struct gp_journal *journal) {
+    gp_note(journal->writer, &GP_ROW(anchor, .recording = journal->recording, .start = gp_now_ns(),
+                                     .wall_clock = gp_clock_ns(CLOCK_REALTIME)));
+}
+
+static bool is_due(int64_t now_ns, int64_t *next_ns, int64_t period_ns) {
+    if (now_ns < *next_ns) {
+        return false;
+    }
+    *next_ns = now_ns + period_ns;
+    return true;
+}
+
+static bool has_reached_max_size(const struct recorder *recorder) {
+    return recorder->options->max_bytes &&
+           gp_writer_totals(recorder->journal.writer)->full_errno == EFBIG;
+}
+
+static void do_chores(struct recorder *recorder) {
+    int64_t now_ns = recorder->journal.now_ns = gp_now_ns();
+    if (is_due(now_ns, &recorder->next_sample_ns, SAMPLE_PERIOD_NS)) {
+        gp_targets_sample(&recorder->targets);
+    }
+    if (is_due(now_ns, &recorder->next_anchor_ns, ANCHOR_PERIOD_NS)) {
+        drop_anchor(&recorder->journal);
+    }
+    if (is_due(now_ns, &recorder->next_flush_ns, FLUSH_PERIOD_NS)) {
+        gp_targets_flush(&recorder->targets);
+        gp_writer_flush(recorder->journal.writer);
+    }
+    // On a full disk we go on, to count what is lost. At the user's limit the cost should end too.
+    if (has_reached_max_size(recorder)) {
+        recorder->stopped_ns = now_ns;
+        gp_listener_close(&recorder->listener);
+        gp_targets_finish(&recorder->targets);
+        gp_writer_flush(recorder->journal.writer);
+    }
+}
+
+// Returns false when no process is left below us.
+static bool reap(struct recorder *recorder) {
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        gp_listener_poll(&recorder->listener, &recorder->targets);
+        gp_targets_reaped(&recorder->targets, pid, status);
+        if (pid == recorder->signals.witness) {
+            recorder->signals.witness = 0;
+        } else if (pid == recorder->command) {
+            recorder->command = 0;
+            recorder->status = status;
+            recorder->linger_until_ns = gp_now_ns() + recorder->options->linger_ns;
+            gp_signals_dismiss_witness(&recorder->signals);
+        }
+    }
+    return pid == 0;
+}
+
+static void follow(struct recorder *recorder) {
+    size_t bytes = 0;
+    for (bool is_following = true; is_following;) {
+        struct pollfd fds[] = {{.fd = recorder->signals.fd, .events = POLLIN},
+                               {.fd = recorder->listener.fd, .events = POLLIN}};
+        poll(fds, GP_COUNT_OF(fds), bytes > BUSY_BYTES ? 1 : IDLE_POLL_MS);
+        bool is_interrupted =
+            gp_signals_relay(&recorder->signals, recorder->command) && !recorder->command;
+        recorder->journal.now_ns = gp_now_ns();
+        gp_listener_poll(&recorder->listener, &recorder->targets);
+        bytes = gp_targets_drain(&recorder->targets);
+        if (!recorder->stopped_ns) {
+            do_chores(recorder);
+        }
+        bool has_children = reap(recorder);
+        is_following =
+            recorder->command || (has_children && !is_interrupted && !recorder->stopped_ns &&
+                                  gp_now_ns() < recorder->linger_until_ns);
+        if (!is_following && has_children && !recorder->stopped_ns) {
+            gp_journal_notice(&recorder->journal, GP_NULL, gp_now_ns(), "outlived", false,
+                              "the command left processes running; --linger waits longer for them");
+        }
+    }
+}
+
+static void note_unwritten_rows(struct recorder *recorder) {
+    struct gp_journal *journal = &recorder->journal;
+    gp_writer_flush(journal->writer);
+    const struct gp_writer_totals *totals = gp_writer_totals(journal->writer);
+    int64_t events = 0;
+    int64_t details = 0;
+    for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
+        *(gp_is_event(kind) ? &events : &details) +=
+            gp_is_streamed(kind) ? totals->dropped[kind] : 0;
+    }
+    if (has_reached_max_size(recorder)) {
+        gp_journal_notice(journal, GP_NULL,
+                          recorder->stopped_ns ? recorder->stopped_ns : journal->now_ns, "max-size",
+                          true, "the recording ended at --max-size (%s); later work is missing",
+                          gp_show_bytes(recorder->options->max_bytes).text);
+    } else if (totals->full_errno) {
+        gp_journal_notice(journal, GP_NULL, GP_NULL, "write-failed", true,
+                          "the trace could not be written to its end: %s",
+                          strerror(totals->full_errno));
+    }
+    gp_journal_loss(journal, GP_NULL, "events found no room in the file", events);
+    gp_journal_loss(journal, GP_NULL, "waits, marks or other details found no room in the file",
+                    details);
+}
+
+static void note_ending(struct recorder *recorder) {
+    struct gp_journal *journal = &recorder->journal;
+    struct gp_record_summary *summary = journal->summary;
+    summary->signal = WIFSIGNALED(recorder->status) ? WTERMSIG(recorder->status) : 0;
+    summary->exit_code = summary->signal ? 128 + summary->signal : WEXITSTATUS(recorder->status);
+    char *ending = gp_describe_status(recorder->status);
+    struct gp_recording_row row = GP_ROW(recording, .id = journal->recording);
+    row.end = recorder->stopped_ns ? recorder->stopped_ns : gp_now_ns();
+    row.ending =
+        gp_writer_text(journal->writer, recorder->stopped_ns ? "reached --max-size" : ending);
+    row.signal = summary->signal ? summary->signal : GP_NULL;
+    row.exit_code = summary->signal ? GP_NULL : summary->exit_code;
+    gp_note(journal->writer, &row);
+    drop_anchor(journal);
+    free(ending);
+}
+
+static void close_trace(struct recorder *recorder) {
+    struct gp_journal *journal = &recorder->journal;
+    struct gp_record_summary *summary = journal->summary;
+    gp_targets_finish(&recorder->targets);
+    if (!summary->cuda_processes && !summary->warnings.count) {
+        gp_journal_notice(journal, GP_NULL, GP_NULL, "no-cuda", false,
+                          "no CUDA activity: no process started the CUDA driver%s",
+                          access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0
+                              ? " (or its environment was cleared first, as by sudo or a container)"
+                              : ", and this machine shows no NVIDIA GPU");
+    }
+    note_unwritten_rows(recorder);
+    note_ending(recorder);
+    struct gp_error error;
+    const struct gp_writer_totals *totals = gp_writer_totals(journal->writer);
+    bool was_full = totals->full_errno;
+    if (!gp_writer_finish(journal->writer, &error) && !was_full) {
+        GP_PUSH(summary->warnings, gp_format("the trace could not be closed: %s", error.message));
+    }
+    memcpy(summary->counts, totals->written, sizeof summary->counts);
+    summary->bytes = totals->bytes;
+}
+
+static bool run(struct recorder *recorder, struct gp_error *error) {
+    struct gp_journal *journal = &recorder->journal;
+    describe_recording(journal, recorder->options);
+    struct gp_launch launch = {recorder->options, &recorder->signals, recorder->collector.path,
+                               recorder->listener.name};
+    recorder->command = gp_launch(&launch, &journal->summary->exit_code, error);
+    if (!recorder->command) {
+        return false;
+    }
+    if (!gp_trace_file_name(&recorder->file, error)) {
+        GP_PUSH(journal->summary->warnings, gp_format("%s", error->message));
+    }
+    follow(recorder);
+    close_trace(recorder);
+    return true;
+}
+
+bool gp_record(const struct gp_record_options *options, struct gp_record_summary *summary,
+               struct gp_error *error) {
+    *summary = (struct gp_record_summary){.exit_code = GP_STATUS_OWN_FAILURE};
+    struct recorder recorder = {
+        .options = options,
+        .file.fd = -1,
+        .collector.fd = -1,
+        .listener.fd = -1,
+        .journal = {.summary = summary, .symbols = gp_symbols_create()},
+        .targets.journal = &recorder.journal,
+    };
+    bool has_run = set_up(&recorder, error) && run(&recorder, error);
+
+    int cause = gp_trace_file_close(&recorder.file);
+    if (cause) {
+        GP_PUSH(summary->warnings, gp_format("the trace could not be closed: %s", strerror(cause)));
+    }
+    gp_signals_dismiss_witness(&recorder.signals);
+    gp_listener_close(&recorder.listener);
+    gp_image_close(&recorder.collector);
+    gp_writer_free(recorder.journal.writer);
+    gp_symbols_free(recorder.journal.symbols);
+    return has_run;
+}

@@ -1,0 +1,37 @@
+// The traced processes: each is drained while it lives, and gets an ending when it goes.
+#ifndef GPUPERF_RECORD_TARGETS_H
+#define GPUPERF_RECORD_TARGETS_H
+
+#include <sys/types.h>
+
+#include "channel.h"
+#include "decoder.h"
+
+struct gp_target;
+
+// Set `journal`, and leave the rest zero.
+struct gp_targets {
+    struct gp_journal *journal;
+    GP_ARRAY(struct gp_target *) live;
+    struct gp_map ended;  // The process that last had each pid.
+    struct gp_map abrupt; // The processes that skipped the collector's exit handler.
+};
+
+// Takes over `memory_fd`, which is -1 if the collector could not make one.
+void gp_targets_add(struct gp_targets *targets, pid_t pid, const struct gp_hello *hello,
+                    int memory_fd);
+// Reads what every process has published, retires those that are gone, and returns the bytes read.
+size_t gp_targets_drain(struct gp_targets *targets);
+// Notes each process's thread count, if it has changed.
+void gp_targets_sample(struct gp_targets *targets);
+// Hands the writer the losses and rows that are being held.
+void gp_targets_flush(struct gp_targets *targets);
+// Says how a process ended, if it was a traced one. `status` is as waitpid gives it.
+void gp_targets_reaped(struct gp_targets *targets, pid_t pid, int status);
+// Retires those that still run, tells their collectors to stop, and frees everything.
+void gp_targets_finish(struct gp_targets *targets);
+
+// "exited with status 3" or "killed by SIGKILL". The caller frees it.
+char *gp_describe_status(int status);
+
+#endif
