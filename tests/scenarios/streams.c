@@ -74,6 +74,13 @@ static void hang(char **arguments) {
     CHECK(cudaStreamSynchronize(stuck));
 }
 
+static void backlog(char **arguments) {
+    struct kernels kernels = start_cuda_eagerly();
+    launch(kernels.spin, 500 * NS_PER_MS, NULL);
+    launch_many(kernels.empty, number(arguments, 0, 20000), NULL);
+    CHECK(cudaDeviceSynchronize());
+}
+
 struct team {
     CUkernel kernel;
     pthread_barrier_t all_launched;
@@ -186,6 +193,7 @@ const struct scenario stream_scenarios[] = {
      "1008 kernels: 1000 empty, which finish; a spin of MS with 2 demo::scale<float> behind it; 5 "
      "demo::scale<int> on another stream, which finish. Prints 'ready', then blocks in "
      "cudaStreamSynchronize until the spin ends."},
+    {"backlog", "[N=20000]", backlog, "N + 1 kernels: a spin of 500 ms, and N empty behind it."},
     {"threads", "[LIVE=256] [BRIEF=1000]", threads,
      "10 x LIVE + BRIEF empty kernels: 10 from each of LIVE threads alive at once, named worker-0 "
      "and up; then 1 from each of BRIEF threads in turn, named brief."},
