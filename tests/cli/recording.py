@@ -49,6 +49,10 @@ class Trace:
     def names(self, kind, **wanted):
         return Counter(row["name"] for row in self.rows(kind, **wanted))
 
+    def property(self, name):
+        (value,) = [row["value"] for row in self.info["properties"] if row["name"] == name]
+        return value
+
     def report(self, keys):
         return gpuperf_json("report", "--sort", keys, self.path)["rows"]
 

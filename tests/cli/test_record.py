@@ -23,7 +23,10 @@ def named(trace, kind, part):
 
 def test_every_kernel_is_timed_and_joined_to_its_call(basic):
     basic.assert_whole(kernels=10)
-    assert {row["api"] for row in basic.rows("kernel")} == {"cudaLaunchKernel", "cudaLaunchKernelExC"}
+    assert {row["api"] for row in basic.rows("kernel")} == {
+        "cudaLaunchKernel",
+        "cudaLaunchKernelExC",
+    }
     (spin,) = basic.rows("kernel", name="spin")
     assert spin["duration_ns"] == pytest.approx(2 * MS, rel=0.03)
 
@@ -126,7 +129,7 @@ def test_hundreds_of_threads_keep_their_ids_and_names_within_the_buffer_limit(tm
     trace = record(tmp_path, "threads", 256, 10_000, options=["--buffer-size", "16M"])
     trace.assert_whole(kernels=12_560)
     threads = trace.report("thread,kernel")
-    assert sum("worker-" in row["thread"] and row["calls"] == 10 for row in threads) == 256
+    assert sum("worker-" in row["thread_label"] and row["calls"] == 10 for row in threads) == 256
     assert int(trace.property("peak_buffer_bytes")) <= 16 * MIB
 
 
@@ -161,7 +164,9 @@ def test_migrations_keep_bytes_and_faults_apart(tmp_path):
         assert sum(row["bytes"] for row in rows) >= 4 * 4096
         assert {row["faults"] for row in rows} == {None}
     faults = trace.rows("migration", name="CPU fault")
-    assert {(row["faults"], row["bytes"], row["duration_ns"]) for row in faults} == {(1, None, None)}
+    assert {(row["faults"], row["bytes"], row["duration_ns"]) for row in faults} == {
+        (1, None, None)
+    }
     assert record(tmp_path, "managed").rows("migration") == []
 
 
@@ -178,7 +183,7 @@ def test_ranges_keep_their_domain_category_and_payload(nvtx):
     (row,) = nvtx.rows("range", name="registered")
     assert (row["domain"], row["category"], row["payload"]) == ("library", "compute", 42)
     assert nvtx.rows("mark", name="loss")[0]["payload"] == 0.5
-    assert "annotator" in nvtx.report("thread,kernel")[0]["thread"]
+    assert "annotator" in nvtx.report("thread,kernel")[0]["thread_label"]
 
 
 def test_kernels_belong_to_the_range_open_at_their_launch(nvtx):
@@ -196,7 +201,9 @@ def test_every_callback_is_traced_up_to_and_past_a_fault(tmp_path):
     }
     assert trace.names("callback", status=700) == {"scenario_runtime_callback": 1}
     assert trace.names("callback", unfinished=1) == {"scenario_host_function": 1}
-    assert {row["status"] for row in trace.rows("callback", name="scenario_host_function")} == {None}
+    assert {row["status"] for row in trace.rows("callback", name="scenario_host_function")} == {
+        None
+    }
     ran = trace.rows("callback", unfinished=None)
     assert {row["stream"] for row in ran} == {trace.rows("kernel")[0]["stream"]}
     assert trace.rows("kernel")[0]["tid"] not in {row["tid"] for row in ran}

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from harness import GPUPERF, gpuperf_json
+from harness import GPUPERF
 from recording import (
     IS_SANITIZED,
     MS,
@@ -109,7 +109,7 @@ def test_a_hang_shows_what_finished_what_is_outstanding_and_who_waits(tmp_path):
     assert {row["api"] for row in outstanding} == {"cudaLaunchKernel"}
     assert trace.info["counts"]["kernel"] == 1008
     assert trace.names("api", duration_ns=None) == {"cudaStreamSynchronize": 1}
-    assert "blocked in cudaStreamSynchronize" in trace.text("report")
+    assert "cudaStreamSynchronize" in trace.text("report").split("Work outstanding")[1]
 
 
 def test_the_program_runs_on_when_the_recorder_is_killed(tmp_path):
@@ -127,7 +127,7 @@ def events(trace):
 
 
 def lost_events(trace):
-    losses = gpuperf_json("info", trace.path)["losses"]
+    losses = trace.info["losses"]
     return sum(loss["count"] for loss in losses if "details" not in loss["cause"])
 
 

@@ -135,7 +135,9 @@ def test_the_collector_exports_only_its_entry_points():
     library = BUILD / "record" / "collector" / "libcollector.so"
     if not library.exists():
         pytest.skip("only the binary was copied here")
-    listing = subprocess.run(["nm", "-D", "--defined-only", library], capture_output=True, text=True)
+    listing = subprocess.run(
+        ["nm", "-D", "--defined-only", library], capture_output=True, text=True
+    )
     assert listing.stdout.split()[2::3] == ["InitializeInjection", "InitializeInjectionNvtx2"]
 
 
