@@ -1,12 +1,13 @@
 add_executable(gpuperf
   export.c
   help.c
+  import.c
   info.c
   main.c
   options.c
   reading.c
-  report.c
   record.c
+  report.c
   script.c)
 target_link_libraries(gpuperf PRIVATE format record report)
 set_target_properties(gpuperf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -16,7 +16,7 @@
     COMMAND(script) \
     COMMAND(export) \
     \
-    /* import */ \
+    COMMAND(import) \
     \
     /* end */
 // clang-format on

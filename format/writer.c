@@ -192,6 +192,11 @@ int64_t gp_writer_bytes(struct gp_writer *writer, const char *bytes, size_t size
     return id;
 }
 
+int64_t gp_writer_find_bytes(const struct gp_writer *writer, const char *bytes, size_t size) {
+    int64_t id = gp_interner_find(&writer->strings, bytes, GP_MIN(size, GP_LONGEST_STRING));
+    return id < 0 ? GP_NULL : id;
+}
+
 int64_t gp_writer_text(struct gp_writer *writer, const char *text) {
     return text ? gp_writer_bytes(writer, text, strlen(text)) : GP_NULL;
 }

@@ -25,7 +25,29 @@ add_library(report STATIC
   group/report.c
   group/spec.c
   health.c
+  import/builder.c
+  import/chrome/arguments.c
+  import/chrome/document.c
+  import/chrome/header.c
+  import/chrome/launches.c
+  import/chrome/phases.c
+  import/chrome/spans.c
+  import/chrome/work.c
+  import/codings.c
+  import/decimal.c
+  import/import.c
+  import/importers.c
   import/inputs.c
+  import/mend.c
+  import/merge.c
+  import/nsys/cuda.c
+  import/nsys/database.c
+  import/nsys/descriptor.c
+  import/nsys/nsys.c
+  import/nsys/nvtx.c
+  import/stream.c
+  import/texts.c
+  import/tokens.c
   output/escape.c
   output/json.c
   output/output.c

@@ -27,6 +27,8 @@ struct gp_writer *gp_writer_create(int fd, int64_t size_limit, struct gp_error *
 // The id of a text, which is cut at GP_LONGEST_STRING. NULL gives GP_NULL.
 int64_t gp_writer_text(struct gp_writer *writer, const char *text);
 int64_t gp_writer_bytes(struct gp_writer *writer, const char *bytes, size_t size);
+// The id of a text that the trace already has, or GP_NULL.
+int64_t gp_writer_find_bytes(const struct gp_writer *writer, const char *bytes, size_t size);
 
 // Each takes a pointer to a row struct, such as &GP_ROW(thread, .process = process, .tid = tid).
 

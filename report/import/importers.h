@@ -1,0 +1,32 @@
+// The kinds of file that can be read, and how one of them becomes a trace.
+#ifndef GPUPERF_IMPORT_IMPORTERS_H
+#define GPUPERF_IMPORT_IMPORTERS_H
+
+#include "builder.h"
+
+struct gp_source {
+    const char *name; // For messages.
+    int fd;           // Borrowed.
+    struct gp_stream *stream;
+    bool is_converted;  // Set on success: it was not a native trace.
+    bool is_other_file; // Set on failure: it is not a broken trace, but no trace at all.
+};
+
+// Returns a new descriptor of a native trace with the source's content, or -1. The caller sets
+// only the source's name and fd.
+int gp_source_as_trace(struct gp_source *source, struct gp_error *error);
+
+// For importers that cannot stream: a new descriptor of the decoded content, or -1.
+int gp_source_as_file(struct gp_source *source, struct gp_error *error);
+
+// An empty file with no name in TMPDIR, or -1.
+int gp_temporary_file(struct gp_error *error);
+bool gp_fail_temporary(struct gp_error *error, const char *cause);
+
+// Each importer recognises its files by their first block, and adds a file's rows to a builder.
+bool gp_is_chrome_json(struct gp_chars head);
+bool gp_import_chrome_json(struct gp_source *source, struct gp_builder *builder,
+                           struct gp_error *error);
+bool gp_import_nsys(struct gp_source *source, struct gp_builder *builder, struct gp_error *error);
+
+#endif
