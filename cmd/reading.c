@@ -19,6 +19,9 @@ const struct option_spec input_options[] = {
      "Only what overlaps this stretch of the trace, such as 1.5s,2s; either end may be left out"},
     {"filter", 0, "KEY=GLOB", parse_repeated, offsetof(struct input_settings, filters),
      "Only what matches, or with != what does not; repeatable. Takes any key of report --sort"},
+    {"step", 0, "NAME", parse_text, offsetof(struct input_settings, step),
+     "The range that marks each step, as a name or a glob. By default, ProfilerStep#N or else the "
+     "repeating sequence of kernels"},
     {0},
 };
 
@@ -46,7 +49,7 @@ static struct gp_trace *open_paths(const word_list *options, char **operands,
 bool open_reading(struct reading *reading, const struct input_settings *settings, char **operands,
                   struct gp_error *error) {
     struct gp_selection_request request = {settings->time, settings->filters.items,
-                                           settings->filters.count};
+                                           settings->filters.count, settings->step};
     *reading = (struct reading){0};
     if (gp_selection_check(&request, error)) {
         reading->trace = open_paths(&settings->paths, operands, error);

@@ -11,11 +11,12 @@
 #include "gpuperf/listing.h"
 #include "gpuperf/selection.h"
 
-// -i, --time and --filter.
+// -i, --time, --filter and --step.
 struct input_settings {
     word_list paths;
     const char *time;
     word_list filters;
+    const char *step;
 };
 
 extern const struct option_spec input_options[];

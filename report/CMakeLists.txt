@@ -61,10 +61,22 @@ add_library(report STATIC
   scan/keys.c
   scan/labels.c
   scan/links.c
+  scan/memos.c
   scan/names.c
+  scan/origins.c
   scan/scan.c
   scan/selection.c
   scan/view.c
+  stacks/backward.c
+  stacks/external.c
+  stacks/frames.c
+  stacks/sites.c
+  steps/launches.c
+  steps/marked.c
+  steps/pattern.c
+  steps/repeated.c
+  steps/statistics.c
+  steps/steps.c
   summary/busy.c
   summary/evidence.c
   summary/info.c

@@ -24,6 +24,7 @@ struct gp_selection_request {
     const char *time; // "FROM,TO" from the start of the trace, where either may be empty. Or NULL.
     const char *const *filters;
     size_t filter_count;
+    const char *step; // A glob for the ranges that mark steps, or NULL to find them unaided.
 };
 
 // Finds the usage errors that need no trace, so that they are not kept waiting for an import.

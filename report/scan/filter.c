@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "join.h"
 #include "names.h"
 
 struct trial {
@@ -90,6 +91,7 @@ static void try_filter(struct trial *trial, struct gp_view *view, int64_t *scrat
     if (key->is_range) {
         trial->source = gp_range_source(trial->trace, key->scope);
         gp_view_visit_ranges(view, try_range, trial);
+        gp_join_capture_ranges(view, try_range, trial);
     }
     if (!key->is_range || kind == GP_RANGE) {
         try_values(trial, key->values(key, view, scratch), gp_view_rows(view));

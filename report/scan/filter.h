@@ -20,6 +20,8 @@ struct gp_selection {
     bool has_window;
     GP_ARRAY(struct gp_filter) filters;
     gp_kind_set kinds; // Those whose rows could pass every clause.
+    const char *step;
+    struct gp_memos *memos;
 };
 
 // All zeros is a valid start.

@@ -41,6 +41,9 @@ void gp_links_free(struct gp_links *links);
 
 // Links each row to the api row that has its correlation id.
 void gp_join_calls(struct gp_links *links, struct gp_view *view, struct gp_cache *cache);
+// The same for any kind that has correlation ids.
+void gp_join_correlated(struct gp_links *links, struct gp_view *view, struct gp_cache *cache,
+                        enum gp_kind kind);
 
 // One thread's stretch of the moments.
 struct gp_lane {
@@ -62,6 +65,9 @@ struct gp_moments {
 };
 
 void gp_moments_arrange(struct gp_moments *moments, struct gp_view *view);
+// With threads and times of the caller's choosing. Rows that lack either are left out.
+void gp_moments_arrange_at(struct gp_moments *moments, struct gp_view *view, const int64_t *threads,
+                           const int64_t *times);
 void gp_moments_free(struct gp_moments *moments);
 
 struct gp_range_join {
@@ -71,6 +77,8 @@ struct gp_range_join {
 };
 
 void gp_join_every_range(const struct gp_range_join *join, gp_range_visitor *visit, void *context);
+// Visits the ranges that were open when the rows that are graph nodes were captured.
+void gp_join_capture_ranges(struct gp_view *view, gp_range_visitor *visit, void *context);
 // Links each row to the innermost range of the scope.
 void gp_join_innermost(struct gp_links *links, const struct gp_range_join *join,
                        enum gp_range_scope scope);

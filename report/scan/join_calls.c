@@ -47,6 +47,11 @@ static void search(struct gp_links *links, struct seekers *seekers, const struct
 }
 
 void gp_join_calls(struct gp_links *links, struct gp_view *view, struct gp_cache *cache) {
+    gp_join_correlated(links, view, cache, GP_API);
+}
+
+void gp_join_correlated(struct gp_links *links, struct gp_view *view, struct gp_cache *cache,
+                        enum gp_kind kind) {
     const struct gp_chunk *chunk = gp_view_chunk(view);
     struct gp_rows rows = gp_view_rows(view);
     struct seekers seekers = {.ids = gp_batch_role(gp_view_batch(view), GP_ROLE_CORRELATION),
@@ -62,7 +67,7 @@ void gp_join_calls(struct gp_links *links, struct gp_view *view, struct gp_cache
     }
     gp_links_begin(links, chunk->rows);
     GP_RESERVE(links->links, rows.count);
-    struct gp_chunks all = gp_trace_process_chunks(gp_view_trace(view), GP_API, chunk->process);
+    struct gp_chunks all = gp_trace_process_chunks(gp_view_trace(view), kind, chunk->process);
     for (size_t i = 0; i < all.count && seekers.count; i++) {
         const struct gp_chunk *calls = &all.items[i];
         if (!is_worth_decoding(calls, &seekers)) {

@@ -2,6 +2,8 @@
 // range covers one stretch of them. Nothing assumes that ranges nest.
 #include "join.h"
 
+#include "origins.h"
+
 static struct gp_lane *lane_for(struct gp_moments *moments, int64_t thread) {
     if (!moments->lane_of_thread[thread]) {
         GP_PUSH(moments->lanes, (struct gp_lane){0});
@@ -44,8 +46,12 @@ void gp_moments_arrange(struct gp_moments *moments, struct gp_view *view) {
         is_own ? gp_batch_role(batch, GP_ROLE_THREAD) : gp_view_call(view, GP_FIELD(api, thread));
     const int64_t *times =
         is_own ? gp_batch_role(batch, GP_ROLE_START) : gp_view_call(view, GP_FIELD(api, start));
-    struct gp_rows rows = gp_view_rows(view);
+    gp_moments_arrange_at(moments, view, threads, times);
+}
 
+void gp_moments_arrange_at(struct gp_moments *moments, struct gp_view *view, const int64_t *threads,
+                           const int64_t *times) {
+    struct gp_rows rows = gp_view_rows(view);
     clear_lanes(moments, gp_view_trace(view));
     for (size_t i = 0; i < rows.count; i++) {
         if (threads[rows.items[i]] != GP_NULL && times[rows.items[i]] != GP_NULL) {
@@ -117,6 +123,27 @@ static void sweep(struct gp_moments *moments, struct gp_batch *ranges, int64_t s
     }
 }
 
+// A graph's capture may be long before the other moments, with many chunks between that hold none.
+static bool spans_a_moment(const struct gp_moments *moments, const struct gp_chunk *chunk) {
+    const struct gp_sort_item *sorted = moments->sorted.items;
+    for (size_t i = 0; chunk->last_ns > moments->first_ns && i < moments->lanes.count; i++) {
+        const struct gp_lane *lane = &moments->lanes.items[i];
+        size_t low = lane->begin;
+        for (size_t high = lane->end; low < high;) {
+            size_t middle = (low + high) / 2;
+            if (sorted[middle].key < chunk->first_ns) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        if (low < lane->end && sorted[low].key < chunk->last_ns) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // The next chunk, from position `*next` on, whose ranges could be around one of the moments.
 static struct gp_batch *next_ranges(const struct gp_range_join *join, size_t *next) {
     struct gp_chunks all = gp_trace_process_chunks(gp_view_trace(join->view), GP_RANGE,
@@ -127,7 +154,7 @@ static struct gp_batch *next_ranges(const struct gp_range_join *join, size_t *ne
     while (*next < all.count && all.items[*next].first_ns <= join->moments->last_ns) {
         const struct gp_chunk *chunk = &all.items[(*next)++];
         struct gp_batch *ranges =
-            chunk->last_ns > join->moments->first_ns ? gp_cache_batch(join->cache, chunk) : NULL;
+            spans_a_moment(join->moments, chunk) ? gp_cache_batch(join->cache, chunk) : NULL;
         if (ranges) {
             return ranges;
         }
@@ -139,6 +166,27 @@ void gp_join_every_range(const struct gp_range_join *join, gp_range_visitor *vis
     size_t next = 0;
     for (struct gp_batch *ranges; (ranges = next_ranges(join, &next));) {
         sweep(join->moments, ranges, GP_NULL, visit, context);
+    }
+}
+
+// False, with nothing to free, if no row is a graph node with a known origin.
+static bool arrange_captures(struct gp_moments *moments, struct gp_view *view) {
+    if (!gp_view_has_origins(view)) {
+        return false;
+    }
+    struct gp_places places = gp_places_create(view);
+    gp_places_move_to_origins(&places, view);
+    gp_moments_arrange_at(moments, view, places.threads, places.times);
+    gp_places_free(&places);
+    return true;
+}
+
+void gp_join_capture_ranges(struct gp_view *view, gp_range_visitor *visit, void *context) {
+    struct gp_moments captures = {0};
+    if (arrange_captures(&captures, view)) {
+        gp_join_every_range(&(struct gp_range_join){view, gp_view_cache(view), &captures}, visit,
+                            context);
+        gp_moments_free(&captures);
     }
 }
 
@@ -191,14 +239,13 @@ static void challenge(void *context, struct gp_batch *ranges, size_t range, stru
     }
 }
 
-void gp_join_innermost(struct gp_links *links, const struct gp_range_join *join,
-                       enum gp_range_scope scope) {
+static void link_innermost(struct gp_links *links, const struct gp_range_join *join,
+                           enum gp_range_scope scope) {
     size_t rows = gp_view_chunk(join->view)->rows;
     struct contest contest = {.trace = gp_view_trace(join->view),
                               .links = links,
                               .leaders = gp_allocate(rows, sizeof *contest.leaders)};
     int64_t source = gp_range_source(contest.trace, scope);
-    gp_links_begin(links, rows);
     size_t next = 0;
     for (struct gp_batch *ranges; (ranges = next_ranges(join, &next));) {
         GP_RESERVE(links->links, links->links.count + rows);
@@ -210,6 +257,18 @@ void gp_join_innermost(struct gp_links *links, const struct gp_range_join *join,
         gp_links_end_run(links, join->cache, gp_batch_chunk(ranges));
     }
     free(contest.leaders);
+}
+
+void gp_join_innermost(struct gp_links *links, const struct gp_range_join *join,
+                       enum gp_range_scope scope) {
+    gp_links_begin(links, gp_view_chunk(join->view)->rows);
+    link_innermost(links, join, scope);
+    // A row's last link holds, so a range around the capture prevails over one around the replay.
+    struct gp_moments captures = {0};
+    if (arrange_captures(&captures, join->view)) {
+        link_innermost(links, &(struct gp_range_join){join->view, join->cache, &captures}, scope);
+        gp_moments_free(&captures);
+    }
 }
 
 int64_t gp_range_source(const struct gp_trace *trace, enum gp_range_scope scope) {

@@ -4,6 +4,9 @@
 
 #include "gpuperf/text.h"
 #include "labels.h"
+#include "stacks/external.h"
+#include "stacks/sites.h"
+#include "steps/steps.h"
 
 #define KIND(name) GP_KIND_BIT(GP_##name)
 #define KINDS_WITH_STREAM (GP_GPU_KINDS | KIND(CALLBACK) | KIND(WAIT))
@@ -123,6 +126,21 @@ static const int64_t *statuses(const struct gp_key *key, struct gp_view *view, i
                            is_call ? GP_FIELD(api, result) : GP_FIELD(callback, status));
 }
 
+static const int64_t *callers(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key;
+    return gp_view_sites(view, scratch);
+}
+
+static const int64_t *externals(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key;
+    return gp_view_external_ids(view, scratch);
+}
+
+static const int64_t *steps(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key;
+    return gp_view_steps(view, scratch);
+}
+
 #define NAME_OF(kind) \
     .kinds = KIND(kind), .values = own_names, .label = gp_label_text, .names_kind = true
 #define RANGE_OF(which)                                                                     \
@@ -142,6 +160,12 @@ const struct gp_key gp_keys[] = {
      RANGE_OF(GP_OPERATOR_RANGE)},
     {"domain", "The NVTX domain of the innermost range", "(default)", KINDS_WITH_THREAD, domains,
      gp_label_text, .scope = GP_ANY_RANGE},
+    {"caller", "The line of the user's own code that launched the work", "(no caller)",
+     KINDS_WITH_CALL, .values = callers, .label = gp_label_site},
+    {"external", "The id that a framework gave the launch", "(no id)", KINDS_WITH_CALL, externals,
+     gp_label_external_id, .is_numbered = true},
+    {"step", "The iteration of the program's main loop", "(no step)", KINDS_WITH_THREAD, steps,
+     gp_label_step, .is_numbered = true},
     {"graph", "The CUDA graph that the work is part of", NULL, GP_GPU_KINDS, graphs, gp_label_graph,
      .is_required = true, .is_on_gpu = true, .is_numbered = true},
     {"shape", "A kernel's grid, block, registers and shared memory", NULL, KIND(KERNEL), shapes,

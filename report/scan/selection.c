@@ -3,6 +3,7 @@
 
 #include "arithmetic.h"
 #include "gpuperf/text.h"
+#include "memos.h"
 
 // Relative to the start of the trace. An end that was left out is GP_NULL.
 static bool parse_window(const char *text, struct gp_window *window, struct gp_error *error) {
@@ -81,6 +82,8 @@ struct gp_selection *gp_selection_create(const struct gp_trace *trace,
     int64_t origin = gp_trace_start_ns(trace) == GP_NULL ? 0 : gp_trace_start_ns(trace);
     struct gp_selection *selection = gp_allocate(1, sizeof *selection);
     selection->trace = trace;
+    selection->step = request->step;
+    selection->memos = gp_memos_create();
     selection->has_window = asked.from_ns != GP_NULL || asked.to_ns != GP_NULL;
     selection->window = (struct gp_window){
         asked.from_ns == GP_NULL ? -GP_TIME_LIMIT : gp_add_capped(origin, asked.from_ns),
@@ -100,6 +103,7 @@ struct gp_selection *gp_selection_create(const struct gp_trace *trace,
 
 void gp_selection_free(struct gp_selection *selection) {
     if (selection) {
+        gp_memos_free(selection->memos);
         free(selection->filters.items);
         free(selection);
     }

@@ -80,6 +80,10 @@ const struct gp_trace *gp_view_trace(const struct gp_view *view) {
     return view->selection->trace;
 }
 
+const struct gp_selection *gp_view_selection(const struct gp_view *view) {
+    return view->selection;
+}
+
 const struct gp_chunk *gp_view_chunk(const struct gp_view *view) {
     return gp_batch_chunk(view->batch);
 }

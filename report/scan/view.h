@@ -25,6 +25,7 @@ void gp_view_free(struct gp_view *view);
 bool gp_view_load(struct gp_view *view, const struct gp_chunk *chunk);
 
 const struct gp_trace *gp_view_trace(const struct gp_view *view);
+const struct gp_selection *gp_view_selection(const struct gp_view *view);
 const struct gp_chunk *gp_view_chunk(const struct gp_view *view);
 struct gp_batch *gp_view_batch(const struct gp_view *view);
 struct gp_cache *gp_view_cache(const struct gp_view *view);
@@ -55,6 +56,7 @@ int64_t gp_range_source(const struct gp_trace *trace, enum gp_range_scope scope)
 // row if it was open on the calling thread at the start of the row's call; for a row that happened
 // on a thread, such as a call, a mark or a range, at its own start. The innermost is the one that
 // began last, and of those the shortest. A row is in a range if the range's `start` is known.
+// A replayed graph node is in the range around the call that captured it, if there is one.
 const int64_t *gp_view_range(struct gp_view *view, enum gp_range_scope scope, int field);
 
 // Told that row `range` of the batch `ranges` is around all of `rows`, which are in order of their

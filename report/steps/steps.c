@@ -1,0 +1,196 @@
+// Finds a trace's steps by whichever way applies, sets the warm-up apart, and places rows in steps.
+#include "steps.h"
+
+#include <inttypes.h>
+
+#include "scan/filter.h"
+#include "scan/memos.h"
+#include "steps/finders.h"
+#include "steps/statistics.h"
+
+bool gp_is_profiler_step(const char *name) {
+    return strncmp(name, "ProfilerStep#", strlen("ProfilerStep#")) == 0;
+}
+
+static void absorb(struct gp_step *step, const struct gp_step *next) {
+    step->end_ns = GP_MAX(step->end_ns, next->end_ns);
+    step->launches_to = next->launches_to;
+    step->work_count += next->work_count;
+    step->iterations += next->iterations;
+}
+
+void gp_steps_append(struct gp_steps *steps, const struct gp_trace *trace, size_t first,
+                     const struct gp_step *step) {
+    size_t most_steps = 2 * GP_MAX(GP_MOST_STEPS / 2 / gp_trace_count(trace, GP_PROCESS), 512);
+    struct gp_step *own = GP_RESERVE(*steps, steps->count + 1);
+    own += first;
+    size_t count = steps->count - first;
+    if (count && own[count - 1].iterations < own[0].iterations) {
+        absorb(&own[count - 1], step);
+        return;
+    }
+    if (count == most_steps) {
+        for (size_t i = 0; i < count / 2; i++) {
+            own[i] = own[2 * i];
+            absorb(&own[i], &own[2 * i + 1]);
+        }
+        steps->count -= count / 2;
+    }
+    GP_PUSH(*steps, *step);
+}
+
+static void keep_apart(struct gp_steps *steps) {
+    for (size_t i = 0; i < steps->count; i++) {
+        struct gp_step *step = &steps->items[i];
+        step->start_ns = i ? GP_MAX(step->start_ns, step[-1].end_ns) : step->start_ns;
+        step->end_ns = GP_MAX(step->end_ns, step->start_ns);
+    }
+}
+
+// Warm-up is the steps at the start, half of them at most, that are slow or do unusual work.
+static void mark_warm_up(struct gp_steps *steps) {
+    double *values = gp_allocate(steps->count, sizeof *values);
+    for (size_t i = 0; i < steps->count; i++) {
+        values[i] = (double)gp_step_wall_ns(&steps->items[i]);
+    }
+    double slow_ns = gp_outlier_threshold(values, steps->count);
+    for (size_t i = 0; i < steps->count; i++) {
+        values[i] = (double)steps->items[i].work_count;
+    }
+    double busy_count = gp_outlier_threshold(values, steps->count);
+    for (size_t i = 0; i < steps->count / 2; i++) {
+        struct gp_step *step = &steps->items[i];
+        if ((double)gp_step_wall_ns(step) <= slow_ns && (double)step->work_count <= busy_count) {
+            break;
+        }
+        step->is_warm_up = true;
+    }
+    free(values);
+}
+
+static void *build_steps(const struct gp_selection *whole) {
+    struct gp_steps *steps = gp_allocate(1, sizeof *steps);
+    int64_t processes = (int64_t)gp_trace_count(whole->trace, GP_PROCESS);
+    gp_find_marked_steps(steps, whole, whole->step);
+    steps->are_marked = steps->count || whole->step;
+    for (int64_t process = 0; process < processes; process++) {
+        if (!steps->are_marked) {
+            gp_find_repeated_steps(steps, whole->trace, process);
+        }
+        struct gp_steps own = gp_steps_of_process(steps, process);
+        if (own.count) {
+            keep_apart(&own);
+            mark_warm_up(&own);
+        }
+    }
+    return steps;
+}
+
+static void release_steps(void *steps) {
+    free(((struct gp_steps *)steps)->items);
+    free(steps);
+}
+
+const struct gp_steps *gp_selection_steps(const struct gp_selection *selection) {
+    static const struct gp_memo memo = {GP_MEMO_STEPS, build_steps, release_steps};
+    return gp_selection_memo(selection, &memo);
+}
+
+const struct gp_steps *gp_require_steps(const struct gp_selection *selection,
+                                        struct gp_error *error) {
+    const struct gp_steps *steps = gp_selection_steps(selection);
+    if (steps->count) {
+        return steps;
+    }
+    if (selection->step) {
+        gp_fail(error, "no range is named '%s'; 'gpuperf report --sort range' lists the names",
+                selection->step);
+    } else {
+        gp_fail(error, "found no steps: no sequence of kernels repeats three times. Put an NVTX "
+                       "range around each iteration, and name it with --step");
+    }
+    return NULL;
+}
+
+static size_t first_of_process(const struct gp_steps *steps, int64_t process) {
+    size_t low = 0;
+    for (size_t high = steps->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (steps->items[middle].process < process) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+struct gp_steps gp_steps_of_process(const struct gp_steps *steps, int64_t process) {
+    size_t first = first_of_process(steps, process);
+    size_t count = first_of_process(steps, process + 1) - first;
+    return (struct gp_steps){count ? steps->items + first : NULL, count, 0, steps->are_marked};
+}
+
+static struct gp_window extent_of(const struct gp_step *step, bool of_launches) {
+    return of_launches ? (struct gp_window){step->launches_from, step->launches_to}
+                       : (struct gp_window){step->start_ns, step->end_ns};
+}
+
+// `guess` is where the previous row was, which is mostly right.
+static int64_t find_step(const struct gp_steps *steps, int64_t value, bool of_launches,
+                         int64_t guess) {
+    size_t low = 0;
+    size_t high = steps->count;
+    for (size_t at = guess == GP_NULL ? high / 2 : (size_t)guess; low < high;
+         at = (low + high) / 2) {
+        struct gp_window extent = extent_of(&steps->items[at], of_launches);
+        if (value < extent.from_ns) {
+            high = at;
+        } else if (value >= extent.to_ns) {
+            low = at + 1;
+        } else {
+            return (int64_t)at;
+        }
+    }
+    return GP_NULL;
+}
+
+void gp_view_step_positions(struct gp_view *view, const struct gp_steps *steps,
+                            int64_t *positions) {
+    struct gp_batch *batch = gp_view_batch(view);
+    const int64_t *starts = gp_batch_role(batch, GP_ROLE_START);
+    const int64_t *launches = gp_batch_role(batch, GP_ROLE_CORRELATION);
+    if (steps->are_marked && steps->count) {
+        bool has_call = gp_field_with_role(gp_view_chunk(view)->kind, GP_ROLE_CORRELATION) >= 0;
+        launches = has_call ? gp_view_call(view, GP_FIELD(api, start)) : starts;
+    }
+    struct gp_rows rows = gp_view_rows(view);
+    int64_t position = GP_NULL;
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = rows.items[i];
+        bool is_launched = launches[row] != GP_NULL;
+        position =
+            find_step(steps, is_launched ? launches[row] : starts[row], is_launched, position);
+        positions[row] = position;
+    }
+}
+
+const int64_t *gp_view_steps(struct gp_view *view, int64_t *scratch) {
+    struct gp_steps steps = gp_steps_of_process(gp_selection_steps(gp_view_selection(view)),
+                                                gp_view_chunk(view)->process);
+    gp_view_step_positions(view, &steps, scratch);
+    struct gp_rows rows = gp_view_rows(view);
+    for (size_t i = 0; steps.count && i < rows.count; i++) {
+        int64_t *value = &scratch[rows.items[i]];
+        if (*value != GP_NULL) {
+            *value = 2 * steps.items[*value].number + steps.items[*value].is_warm_up;
+        }
+    }
+    return scratch;
+}
+
+struct gp_label gp_label_step(const struct gp_trace *trace, int64_t value) {
+    (void)trace;
+    return (struct gp_label){gp_format("%" PRId64 "%s", value / 2, value % 2 ? " warm-up" : ""),
+                             value / 2, value % 2 ? "warm-up" : NULL};
+}
