@@ -1,4 +1,5 @@
 add_executable(gpuperf
+  doctor.c
   export.c
   help.c
   import.c

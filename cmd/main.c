@@ -18,6 +18,7 @@
     \
     COMMAND(import) \
     \
+    COMMAND(doctor) \
     /* end */
 // clang-format on
 

@@ -8,6 +8,15 @@ add_library(record STATIC
   decode_gpu.c
   decode_nvtx.c
   decoder.c
+  doctor/bench.c
+  doctor/child.c
+  doctor/driver.c
+  doctor/examine.c
+  doctor/features.c
+  doctor/libraries.c
+  doctor/permissions.c
+  doctor/program.c
+  doctor/subject.c
   image.c
   journal.c
   lane.c
@@ -20,6 +29,7 @@ add_library(record STATIC
   targets.c
   trace_file.c)
 target_link_libraries(record PUBLIC format PRIVATE deps::dw Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(record PRIVATE deps::cuda_headers)
 
 set(collector_file ${CMAKE_CURRENT_BINARY_DIR}/collector/libcollector.so)
 add_dependencies(record collector)

@@ -79,6 +79,7 @@ add_library(report STATIC
   steps/steps.c
   summary/busy.c
   summary/evidence.c
+  summary/findings.c
   summary/info.c
   summary/overview.c
   summary/sections.c

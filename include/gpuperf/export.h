@@ -31,6 +31,9 @@ struct gp_export_request {
     gp_message_printer *warn;
 };
 
+// Whether the library that --parquet needs can be loaded.
+bool gp_can_export_parquet(struct gp_error *error);
+
 // Both expect SIGPIPE to be ignored, and take a reader that closes the pipe for no failure.
 
 // Never replaces a trace or an input. A file appears whole or not at all.

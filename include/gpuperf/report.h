@@ -1,7 +1,8 @@
-// What `report` and `info` print. A failure to write is left on the stream, for ferror.
+// What `report`, `info` and `doctor` print. A failure to write is left on the stream, for ferror.
 #ifndef GPUPERF_REPORT_H
 #define GPUPERF_REPORT_H
 
+#include "gpuperf/doctor.h"
 #include "gpuperf/listing.h"
 #include "gpuperf/selection.h"
 
@@ -20,6 +21,9 @@ bool gp_print_report(const struct gp_selection *selection, const struct gp_repor
 void gp_print_overview(const struct gp_selection *selection, const struct gp_listing *listing);
 void gp_print_info(const struct gp_selection *selection, const struct gp_listing *listing);
 void gp_print_schema(const struct gp_trace *trace, const struct gp_listing *listing);
+
+void gp_print_findings(const gp_finding_list *findings, const struct gp_listing *listing);
+void gp_print_latencies(const struct gp_latencies *latencies, const struct gp_listing *listing);
 
 // For --help.
 typedef void gp_term_printer(FILE *stream, const char *term, const char *meaning);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "gpuperf/export.h"
 #include "gpuperf/memory.h"
 
 #define LIBRARY "libduckdb.so"
@@ -98,4 +99,9 @@ bool gp_duckdb_load(struct gp_duckdb *duckdb, struct gp_error *error) {
         memcpy((char *)duckdb + symbols[i].offset, &address, sizeof address);
     }
     return library;
+}
+
+bool gp_can_export_parquet(struct gp_error *error) {
+    struct gp_duckdb duckdb;
+    return gp_duckdb_load(&duckdb, error);
 }

@@ -1,0 +1,105 @@
+// The table of checks, and the running of each in a child process.
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "../image.h"
+#include "checks.h"
+#include "child.h"
+
+static void check_unpacking(struct gp_finding *finding) {
+    struct gp_image image;
+    struct gp_error error;
+    if (gp_image_unpack_collector(&image, &error)) {
+        gp_conclude(finding, GP_VERDICT_WORKS, NULL, "the collector unpacks to a private place");
+    } else {
+        gp_conclude(finding, GP_VERDICT_FAILS, NULL, "%s", error.message);
+    }
+}
+
+static const struct check {
+    const char *name;
+    gp_check *run;
+    const char *needs; // An earlier check, or NULL.
+    bool is_required;
+} checks[] = {
+    {"driver", gp_check_driver, NULL, true},
+    {"gpu", gp_check_gpu, "driver", true},
+    {"cupti", gp_check_cupti, NULL, true},
+    {"tracing", gp_check_tracing, "gpu", true},
+    {"unpacking", check_unpacking, NULL, true},
+    {"gpu-counters", gp_check_gpu_counters, "driver", false},
+    {"perf-events", gp_check_perf_events, NULL, false},
+    {"cpu-counters", gp_check_cpu_counters, "perf-events", false},
+};
+
+void gp_conclude(struct gp_finding *finding, enum gp_verdict verdict, const char *remedy,
+                 const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(finding->detail, sizeof finding->detail, format, arguments);
+    va_end(arguments);
+    finding->verdict = verdict;
+    finding->remedy = remedy;
+}
+
+struct gp_finding gp_doctor_try(const char *name, gp_check *check) {
+    struct gp_finding finding = {.check = name};
+    struct gp_finding *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t pid = shared == MAP_FAILED ? -1 : fork();
+    if (pid == 0) {
+        // What a library prints must not get into the results.
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        *shared = finding;
+        check(shared);
+        _exit(0);
+    }
+    struct gp_error error;
+    if (pid < 0) {
+        gp_conclude(&finding, GP_VERDICT_UNKNOWN, NULL, "cannot start a process: %s",
+                    strerror(errno));
+    } else if (gp_await_child(pid, &error)) {
+        finding = *shared;
+    } else {
+        gp_conclude(&finding, GP_VERDICT_FAILS,
+                    "Look in LD_LIBRARY_PATH and LD_PRELOAD for a damaged or mismatched library.",
+                    "when this was tried, %s", error.message);
+    }
+    if (shared != MAP_FAILED) {
+        munmap(shared, sizeof *shared);
+    }
+    return finding;
+}
+
+static bool works(const gp_finding_list *findings, const char *check) {
+    for (size_t i = 0; i < findings->count; i++) {
+        if (strcmp(findings->items[i].check, check) == 0) {
+            return findings->items[i].verdict == GP_VERDICT_WORKS;
+        }
+    }
+    return false;
+}
+
+gp_finding_list gp_doctor_examine(void) {
+    gp_finding_list findings = {0};
+    const char *obstacle = NULL;
+    for (const struct check *check = checks; check < checks + GP_COUNT_OF(checks); check++) {
+        struct gp_finding finding = {.check = check->name};
+        if (check->needs && !works(&findings, check->needs)) {
+            gp_conclude(&finding, GP_VERDICT_UNKNOWN, NULL, "needs %s", check->needs);
+        } else {
+            finding = gp_doctor_try(check->name, check->run);
+        }
+        finding.is_required = check->is_required;
+        if (!obstacle && check->is_required && finding.verdict != GP_VERDICT_WORKS) {
+            obstacle = check->name;
+        }
+        GP_PUSH(findings, finding);
+    }
+    gp_check_features(&findings, obstacle);
+    return findings;
+}
