@@ -19,4 +19,4 @@ target_link_libraries(collector PRIVATE deps::cuda_headers Threads::Threads ${CM
 set_target_properties(collector PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_options(collector PRIVATE
   LINKER:-z,nodelete LINKER:-z,now LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  $<$<NOT:$<OR:$<CONFIG:Debug>,$<BOOL:${GPUPERF_SANITIZE}>>>:LINKER:--strip-debug>)
+  $<$<NOT:$<CONFIG:Debug>>:LINKER:--strip-debug>)
