@@ -8,3 +8,6 @@ add_subdirectory(unit)
 
 add_executable(write_frozen fixtures/frozen/write_frozen.c)
 target_link_libraries(write_frozen PRIVATE format)
+
+add_executable(write_awkward fixtures/write_awkward.c)
+target_link_libraries(write_awkward PRIVATE format)

@@ -89,7 +89,7 @@ void gp_calls_add(struct gp_calls *calls, const struct gp_event *call, struct gp
     gp_scope_release(slot->scope);
     *slot = (struct gp_drawn_call){
         .correlation = row->correlation,
-        .start_ns = row->duration == GP_NULL ? GP_NULL : row->start,
+        .start_ns = row->duration > 0 ? row->start : GP_NULL,
         .scope = row->thread == GP_NULL ? NULL : scope_at(calls, row->thread, row->start),
         .thread = row->thread,
         .track = track,

@@ -8,6 +8,9 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "gpuperf/memory.h"
+#include "group/occupancy.h"
+
 #define ADD(type, key, value) add(slice, GP_ARGUMENT_##type, key, sizeof(key) - 1, value)
 
 static void add(struct gp_slice *slice, enum gp_argument_type type, const char *key,
@@ -52,10 +55,28 @@ static double product(const int64_t *triple) {
     return is_known ? (double)triple[0] * (double)triple[1] * (double)triple[2] : NAN;
 }
 
+// torch.profiler's estimate is the theoretical occupancy, or less if the grid is too small for it.
+static void add_load(struct gp_slice *slice, const struct gp_device_row *device,
+                     const struct gp_shape_row *shape) {
+    const int64_t *fields = (const int64_t *)shape;
+    double blocks = product(fields + GP_FIELD(shape, grid_x)) / (double)device->sm_count;
+    double threads = blocks * product(fields + GP_FIELD(shape, block_x));
+    ADD(THOUSANDTHS, "blocks per SM", thousandths(blocks));
+    if (device->warp_size > 0) {
+        ADD(THOUSANDTHS, "warps per SM", thousandths(threads / (double)device->warp_size));
+    }
+    int64_t occupancy = gp_occupancy(device, shape);
+    if (occupancy != GP_NULL && device->threads_per_sm > 0) {
+        double share =
+            GP_MIN((double)occupancy / GP_FULL_OCCUPANCY, threads / (double)device->threads_per_sm);
+        ADD(THOUSANDTHS, "est. achieved occupancy %", thousandths(100 * share));
+    }
+}
+
 static void add_kernel(struct gp_slice *slice, const struct gp_trace *trace,
                        const struct gp_kernel_row *kernel) {
-    const int64_t *fields = gp_trace_row(trace, GP_SHAPE, kernel->shape);
     const struct gp_shape_row *shape = GP_GET(trace, shape, kernel->shape);
+    const int64_t *fields = (const int64_t *)shape;
     const struct gp_device_row *device =
         GP_GET(trace, device, GP_GET(trace, stream, kernel->stream)->device);
     add_triple(slice, "grid", fields + GP_FIELD(shape, grid_x));
@@ -64,12 +85,7 @@ static void add_kernel(struct gp_slice *slice, const struct gp_trace *trace,
     ADD(INTEGER, "registers per thread", shape->registers);
     ADD(INTEGER, "shared memory", shape->shared);
     if (device->sm_count > 0) {
-        double blocks = product(fields + GP_FIELD(shape, grid_x)) / (double)device->sm_count;
-        ADD(THOUSANDTHS, "blocks per SM", thousandths(blocks));
-        if (device->warp_size > 0) {
-            double warps = product(fields + GP_FIELD(shape, block_x)) / (double)device->warp_size;
-            ADD(THOUSANDTHS, "warps per SM", thousandths(blocks * warps));
-        }
+        add_load(slice, device, shape);
     }
     ADD(MEMBERS, "arguments", kernel->arguments);
 }
@@ -131,11 +147,12 @@ static void describe_range(struct gp_slice *slice, const struct gp_trace *trace,
 }
 
 static void describe_wait(struct gp_slice *slice, const struct gp_trace *trace,
-                          const struct gp_wait_row *wait) {
+                          const struct gp_wait_row *wait, int32_t pid) {
     slice->category = "cuda_sync";
     ADD(INTEGER, "device", ordinal_of(trace, wait->device));
     ADD(INTEGER, "stream", GP_GET(trace, stream, wait->stream)->number);
     ADD(INTEGER, "correlation", wait->correlation);
+    ADD(INTEGER, "process", pid);
     ADD(INTEGER, "event", wait->event);
 }
 
@@ -203,7 +220,7 @@ void gp_describe(const struct gp_trace *trace, const struct gp_event *event, int
         describe_range(slice, trace, row);
         break;
     case GP_WAIT:
-        describe_wait(slice, trace, row);
+        describe_wait(slice, trace, row, pid);
         break;
     case GP_CALLBACK:
         describe_callback(slice, trace, row);

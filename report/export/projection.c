@@ -3,65 +3,79 @@
 
 #include "export/describe.h"
 
-// Returns how many there are, the outermost first.
-static int list_ranges(const struct gp_scope *scope, const struct gp_scope **ranges) {
-    int count = scope ? scope->depth : 0;
-    for (int depth = count - 1; depth >= 0; depth--, scope = scope->outer) {
-        ranges[depth] = scope;
+static int depth_of(const struct gp_scope *scope) {
+    return scope ? scope->depth : 0;
+}
+
+// How many ranges, from the outermost, the two have in common.
+static int shared_depth(const struct gp_scope *a, const struct gp_scope *b) {
+    int shared = GP_MIN(depth_of(a), depth_of(b));
+    while (a && b && a != b) {
+        int a_depth = a->depth;
+        int b_depth = b->depth;
+        if (a_depth == b_depth && a->serial != b->serial) {
+            shared = a_depth - 1;
+        }
+        a = a_depth >= b_depth ? a->outer : a;
+        b = b_depth >= a_depth ? b->outer : b;
     }
-    return count;
+    return shared;
 }
 
-static void start_slice(struct gp_slice *slice, struct gp_track track, int64_t name,
-                        int64_t start_ns) {
-    slice->track = track;
-    slice->category = GP_CATEGORY_GPU_ANNOTATION;
-    slice->name = name;
-    slice->start_ns = start_ns;
-    slice->duration_ns = 0;
-    slice->arrow.id = 0;
-    slice->was_opened = true;
-    slice->argument_count = 0;
+static void close_ranges(struct gp_projection *lane, const struct gp_canvas *canvas, int kept) {
+    for (int level = depth_of(lane->scope) - 1; level >= kept; level--) {
+        size_t position = lane->levels[level].position;
+        struct gp_slice *range = &lane->waiting.items[position];
+        range->duration_ns = lane->end_ns - range->start_ns;
+        if (lane->levels[level].leads_group) {
+            for (size_t i = position; i < lane->waiting.count; i++) {
+                canvas->draw(canvas->context, &lane->waiting.items[i]);
+            }
+            lane->waiting.count = position;
+        }
+    }
 }
 
-// Without the arguments that are not in use, which are most of its size.
-static void copy_slice(struct gp_slice *to, const struct gp_slice *from) {
-    memcpy(to, from,
-           offsetof(struct gp_slice, arguments) + from->argument_count * sizeof *from->arguments);
+// A canvas that can open a slice has nothing to wait for: each range is a group of its own.
+static void open_ranges(struct gp_projection *lane, const struct gp_canvas *canvas,
+                        const struct gp_slice *work, const struct gp_scope *scope, int kept) {
+    if (depth_of(scope) == kept) {
+        return;
+    }
+    open_ranges(lane, canvas, work, scope->outer, kept);
+    int level = scope->depth - 1;
+    lane->levels[level].position = lane->waiting.count;
+    lane->levels[level].leads_group = canvas->open || level == kept;
+    GP_PUSH(lane->waiting, (struct gp_slice){
+                               .track = work->track,
+                               .category = GP_CATEGORY_GPU_ANNOTATION,
+                               .name = scope->name,
+                               .start_ns = work->start_ns,
+                               .was_opened = true,
+                           });
+    if (canvas->open) {
+        canvas->open(canvas->context, &lane->waiting.items[lane->waiting.count - 1]);
+    }
 }
 
 void gp_project(struct gp_projection *lane, const struct gp_canvas *canvas,
                 const struct gp_slice *work, struct gp_scope *scope) {
-    const struct gp_scope *before[GP_DEEPEST_SCOPE];
-    const struct gp_scope *after[GP_DEEPEST_SCOPE];
-    int before_count = list_ranges(lane->scope, before);
-    int after_count = list_ranges(scope, after);
-    int shared = 0;
-    while (shared < before_count && shared < after_count &&
-           before[shared]->serial == after[shared]->serial) {
-        shared++;
+    int kept = shared_depth(lane->scope, scope);
+    close_ranges(lane, canvas, kept);
+    open_ranges(lane, canvas, work, scope, kept);
+    if (depth_of(scope) > kept && !canvas->open) {
+        GP_PUSH(lane->waiting, *work);
+    } else {
+        canvas->draw(canvas->context, work);
     }
-    struct gp_slice range;
-    for (int depth = shared; depth < before_count; depth++) {
-        start_slice(&range, lane->work.track, before[depth]->name, lane->starts_ns[depth]);
-        range.duration_ns = lane->work.start_ns + lane->work.duration_ns - range.start_ns;
-        canvas->draw(canvas->context, &range);
-    }
-    if (lane->has_work) {
-        canvas->draw(canvas->context, &lane->work);
-    }
-    lane->has_work = work;
-    if (work) {
-        copy_slice(&lane->work, work);
-    }
-    for (int depth = shared; depth < after_count; depth++) {
-        lane->starts_ns[depth] = lane->work.start_ns;
-        if (canvas->open) {
-            start_slice(&range, lane->work.track, after[depth]->name, lane->work.start_ns);
-            canvas->open(canvas->context, &range);
-        }
-    }
+    lane->end_ns = work->start_ns + work->duration_ns;
     gp_scope_retain(scope);
     gp_scope_release(lane->scope);
     lane->scope = scope;
+}
+
+void gp_projection_finish(struct gp_projection *lane, const struct gp_canvas *canvas) {
+    close_ranges(lane, canvas, 0);
+    gp_scope_release(lane->scope);
+    free(lane->waiting.items);
 }

@@ -93,7 +93,7 @@ static void draw_event(struct timeline *timeline, const struct gp_event *event) 
     struct gp_row_key key = row_of(timeline, event);
     bool has_duration = event->duration_ns != GP_NULL;
     int32_t pid = gp_tracks_process_pid(&timeline->tracks, event->process);
-    const struct gp_lane *lane =
+    struct gp_lane *lane =
         gp_tracks_place(&timeline->tracks, &key, event->start_ns,
                         event->start_ns + (has_duration ? event->duration_ns : 0));
     struct gp_slice slice; // Not zeroed: its arguments are large.
@@ -112,6 +112,7 @@ static void draw_event(struct timeline *timeline, const struct gp_event *event) 
     }
     timeline->canvas->draw(timeline->canvas->context, &slice);
     if (event->kind == GP_API) {
+        lane->call_start_ns = event->start_ns;
         gp_calls_add(timeline->calls, event, slice.track);
     } else if (event->kind == GP_RANGE) {
         const struct gp_range_row *range = (const struct gp_range_row *)event->fields;
@@ -141,7 +142,7 @@ static void warn_of_omissions(const struct timeline *timeline, const struct gp_e
     }
     // A selection is expected to cut arrows.
     if (timeline->arrowless > 0 && gp_selection_is_whole(job->events.selection)) {
-        job->warn("GPU operations with no arrow, since no launch call is found before them: %s",
+        job->warn("GPU operations with no arrow, since no timed launch call comes before them: %s",
                   gp_show_count(timeline->arrowless).text);
     }
 }
@@ -149,7 +150,7 @@ static void warn_of_omissions(const struct timeline *timeline, const struct gp_e
 static void finish(struct timeline *timeline) {
     for (size_t lane = 0; lane < timeline->projections.count; lane++) {
         if (timeline->projections.items[lane]) {
-            gp_project(timeline->projections.items[lane], timeline->canvas, NULL, NULL);
+            gp_projection_finish(timeline->projections.items[lane], timeline->canvas);
             free(timeline->projections.items[lane]);
         }
     }
@@ -175,7 +176,8 @@ void gp_draw_timeline(struct gp_export *job, const struct gp_canvas *canvas) {
             .correlation = gp_field_with_role(kind, GP_ROLE_CORRELATION),
         };
     }
-    job->events.kinds = GP_EVERY_KIND;
+    // These two only tie other rows together.
+    job->events.kinds = ~(GP_KIND_BIT(GP_ORIGIN) | GP_KIND_BIT(GP_EXTERNAL));
     struct gp_merge *merge = gp_merge_create(&job->events);
     for (const struct gp_event *event; (event = gp_merge_next(merge));) {
         if (event->start_ns == GP_NULL) {

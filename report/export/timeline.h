@@ -52,7 +52,7 @@ struct gp_slice {
 
 #define GP_UNNAMED "(unnamed)"
 
-// Of slices with the same start and duration on one track, the outer is opened or drawn first.
+// Of slices with the same start on one track, the outer is opened or drawn first.
 struct gp_canvas {
     void *context;
     void (*name_group)(void *context, int32_t pid, const char *name, int64_t order);

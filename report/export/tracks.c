@@ -134,7 +134,9 @@ static struct gp_lane *add_lane(struct gp_tracks *tracks, const struct gp_row_ke
                     (int64_t)GP_MIN(position, 63) + (key->domain == GP_NULL ? 0 : 64);
     tracks->canvas->name_track(tracks->canvas->context, track, name.start, order);
     gp_output_close(&name);
-    GP_PUSH(row->lanes, (struct gp_lane){.track = track, .number = tracks->lane_count++});
+    GP_PUSH(
+        row->lanes,
+        (struct gp_lane){.track = track, .number = tracks->lane_count++, .call_start_ns = GP_NULL});
     return &row->lanes.items[position];
 }
 
@@ -143,7 +145,8 @@ static bool has_room(struct gp_lane *lane, size_t deepest, int64_t start_ns, int
         lane->ends.count--;
     }
     size_t depth = lane->ends.count;
-    return depth == 0 || (depth < deepest && end_ns <= lane->ends.items[depth - 1]);
+    return depth == 0 || (depth < deepest && start_ns != lane->call_start_ns &&
+                          end_ns <= lane->ends.items[depth - 1]);
 }
 
 // Tries the first lanes in order and a few of the rest in rotation, so that thousands of
@@ -162,8 +165,8 @@ static struct gp_lane *find_lane(struct gp_lanes *row, size_t deepest, int64_t s
     return NULL;
 }
 
-const struct gp_lane *gp_tracks_place(struct gp_tracks *tracks, const struct gp_row_key *key,
-                                      int64_t start_ns, int64_t end_ns) {
+struct gp_lane *gp_tracks_place(struct gp_tracks *tracks, const struct gp_row_key *key,
+                                int64_t start_ns, int64_t end_ns) {
     size_t number = gp_intern(&tracks->row_keys, key, sizeof *key);
     if (number == tracks->rows.count) {
         GP_PUSH(tracks->rows, (struct gp_lanes){0});

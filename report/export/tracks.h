@@ -26,6 +26,9 @@ struct gp_lane {
     struct gp_track track;
     size_t number;          // Dense from 0 across all rows.
     GP_ARRAY(int64_t) ends; // Of the slices that are open, the innermost last.
+    // When its latest call began. A viewer starts an arrow from the innermost slice, so nothing
+    // else may begin here at that moment. The caller sets it.
+    int64_t call_start_ns;
 };
 
 struct gp_lanes {
@@ -46,8 +49,8 @@ struct gp_tracks {
 };
 
 // Slices must come in the merge's order. The lane is good until the next call.
-const struct gp_lane *gp_tracks_place(struct gp_tracks *tracks, const struct gp_row_key *key,
-                                      int64_t start_ns, int64_t end_ns);
+struct gp_lane *gp_tracks_place(struct gp_tracks *tracks, const struct gp_row_key *key,
+                                int64_t start_ns, int64_t end_ns);
 int32_t gp_tracks_process_pid(struct gp_tracks *tracks, int64_t process);
 void gp_tracks_free(struct gp_tracks *tracks);
 
