@@ -47,6 +47,7 @@ class Contents:
     kernels: int | None = None
     lost: int | None = None
     bytes_per_event: float | None = None
+    buffers_mib: float | None = None
     is_complete: bool = False
 
 
@@ -128,7 +129,9 @@ def read_contents(variant: Variant, gpuperf: Path) -> Contents:
         return Contents()
     events = sum(info["counts"].values())
     size = trace.stat().st_size / events if events else None
-    return Contents(info["counts"]["kernel"], info["lost"], size, info["complete"])
+    facts = {fact["name"]: fact["value"] for fact in info["properties"]}
+    buffers = int(facts["peak_buffer_bytes"]) / 2**20 if "peak_buffer_bytes" in facts else None
+    return Contents(info["counts"]["kernel"], info["lost"], size, buffers, info["complete"])
 
 
 def show_ratio(ratio: Ratio | None) -> str:
@@ -155,13 +158,14 @@ def memory_beyond(variant: Variant, base: Variant | None) -> float | None:
 
 def print_endings(variants: dict[str, Variant], contents: dict[str, Contents]) -> None:
     rows = [["Variant", "Peak MiB", "Over bare", "Over floor", "Exit s", "Return s"]]
-    rows[0] += ["Kernels", "Lost", "Bytes/event"]
+    rows[0] += ["Buffers MiB", "Kernels", "Lost", "Bytes/event"]
     for name, variant in variants.items():
         beyond = [memory_beyond(variant, variants.get(base)) for base in ("bare", "floor")]
         row = [name, *map(show, [variant.peak_mib, *beyond])]
         row += [show(variant.exit_s, ".3f"), show(variant.return_s, ".3f")]
         kept = contents[name]
-        rows.append([*row, show(kept.kernels), show(kept.lost), show(kept.bytes_per_event, ".2f")])
+        row += map(show, [kept.buffers_mib, kept.kernels, kept.lost])
+        rows.append([*row, show(kept.bytes_per_event, ".2f")])
     print(format_table(rows))
     for name, variant in variants.items():
         if variant.failure:
@@ -187,6 +191,7 @@ def judge(
         ratio = compare(ours, floor, figure)
         add(f"{figure} over the floor's", ratio.median if ratio else None, 1.03)
     add("seconds until record returns", ours.return_s, 0.2)
+    add("MiB of buffers, by the collector's count", kept.buffers_mib, 64)
     add("MiB over the floor's peak", memory_beyond(ours, floor), 64)
     if workload == "train":
         add("bytes per event", kept.bytes_per_event, 4)

@@ -149,7 +149,7 @@ def judge_growth(
     what: str, traces: list[Trace], costs: list[Cost], least_rate: float | None = None
 ) -> Iterator[Check]:
     small_rate, rate = map(Trace.rate, traces, costs)
-    small, large = (f"{trace.truth['events'] / 1e6:.0f} M" for trace in traces)
+    small, large = (f"{trace.truth['events'] / 1e6:.3g} M" for trace in traces)
     if least_rate:
         yield what, f"{least_rate} M events/s", f"{rate:.1f} M events/s", rate >= least_rate
     yield f"{what}, {large} events", f"under {MOST_MIB} MiB", str(costs[1]), costs[1].mib < MOST_MIB
