@@ -53,8 +53,8 @@ bool gp_batch_has(const struct gp_batch *batch, int field) {
 }
 
 // Readers rely on the order of starts, and on the header's bounds for them.
-static bool starts_are_sound(const struct gp_chunk *chunk, const int64_t *starts) {
-    bool is_disordered = false;
+GP_VECTORISED static bool starts_are_sound(const struct gp_chunk *chunk, const int64_t *starts) {
+    int64_t is_disordered = 0;
     for (size_t row = 1; row < chunk->rows; row++) {
         is_disordered |= starts[row] < starts[row - 1];
     }

@@ -162,8 +162,8 @@ static inline __attribute__((always_inline)) void join_some(const unsigned char 
     }
 }
 
-static void join_planes(const unsigned char *restrict planes, int count, size_t rows, uint64_t base,
-                        uint64_t *restrict out) {
+GP_VECTORISED static void join_planes(const unsigned char *restrict planes, int count, size_t rows,
+                                      uint64_t base, uint64_t *restrict out) {
     switch (count) {
     case 0:
         join_some(planes, 0, rows, base, out);
@@ -189,6 +189,12 @@ static void join_planes(const unsigned char *restrict planes, int count, size_t 
 
 static void accumulate(uint64_t *values, size_t rows, uint64_t expected, const int64_t *durations,
                        const unsigned char *nulls) {
+    if (!nulls && !durations) {
+        for (size_t row = 0; row < rows; row++) {
+            values[row] = expected += unzigzag(values[row]);
+        }
+        return;
+    }
     for (size_t row = 0; row < rows; row++) {
         if (!nulls || !nulls[row]) {
             values[row] = expected + unzigzag(values[row]);

@@ -19,13 +19,16 @@ struct loader {
 };
 
 static int64_t translate_time(int64_t time, int64_t offset_ns) {
-    int64_t shifted;
-    bool is_bad = time == GP_NULL || __builtin_add_overflow(time, offset_ns, &shifted) ||
-                  shifted <= -GP_TIME_LIMIT || shifted >= GP_TIME_LIMIT;
+    // With no branch, so that a column's loop can be vectorised.
+    int64_t shifted = (int64_t)((uint64_t)time + (uint64_t)offset_ns);
+    int64_t overflow = (time ^ shifted) & (offset_ns ^ shifted);
+    int64_t is_bad = (time == GP_NULL) | (overflow < 0) | (shifted <= -GP_TIME_LIMIT) |
+                     (shifted >= GP_TIME_LIMIT);
     return is_bad ? GP_NULL : shifted;
 }
 
-void gp_translate(const struct gp_file *file, enum gp_type type, int64_t *values, size_t count) {
+GP_VECTORISED void gp_translate(const struct gp_file *file, enum gp_type type, int64_t *values,
+                                size_t count) {
     if (gp_is_reference(type)) {
         const int64_t *ids = file->ids[gp_types[type].refers_to].items;
         uint64_t id_count = file->ids[gp_types[type].refers_to].count;

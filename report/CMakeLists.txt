@@ -91,3 +91,5 @@ add_library(report STATIC
 target_include_directories(report PRIVATE .)
 target_link_libraries(report PUBLIC format PRIVATE Threads::Threads m)
 target_link_libraries(report PRIVATE deps::sqlite3 deps::yajl deps::z ${CMAKE_DL_LIBS})
+# The loops over columns are written to be unrolled and vectorised, which -O2 leaves undone.
+target_compile_options(report PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)

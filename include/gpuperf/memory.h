@@ -12,6 +12,15 @@
 // -1, 0 or 1, for qsort.
 #define GP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+// Also builds a function for AVX2, whose 64-bit comparisons let its loops be vectorised, and picks
+// a version at start-up. That is too early for a sanitizer's instrumented code.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
+#define GP_VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define GP_VECTORISED
+#endif
+
 // Each result is released with free().
 __attribute__((returns_nonnull)) void *gp_allocate(size_t count, size_t size); // Zeroed.
 __attribute__((returns_nonnull)) void *gp_resize(void *items, size_t count, size_t size);

@@ -41,7 +41,6 @@ static void add_one_each(const struct gp_tally *tally, enum gp_sum_name name) {
 
 static void measure_time(const struct gp_tally *tally) {
     const int64_t *durations = role(tally, GP_ROLE_DURATION);
-    bool wants_spread = tally->groups->plan.measures & GP_MEASURE_SPREAD;
     struct gp_rows rows = tally->rows;
     for (size_t i = 0; i < rows.count; i++) {
         struct gp_group *group = tally->targets[i];
@@ -51,9 +50,18 @@ static void measure_time(const struct gp_tally *tally) {
             gp_sum_add(&group->sums[GP_SUM_TIME], duration);
             group->min_ns = GP_MIN(group->min_ns, duration);
             group->max_ns = GP_MAX(group->max_ns, duration);
-            if (wants_spread) {
-                gp_histogram_add(&group->spread, duration);
-            }
+        }
+    }
+}
+
+// The buckets are too many to stay in the processor's cache; a short loop lets its misses overlap.
+static void measure_spread(const struct gp_tally *tally) {
+    const int64_t *durations = role(tally, GP_ROLE_DURATION);
+    struct gp_group *const *targets = tally->targets;
+    struct gp_rows rows = tally->rows;
+    for (size_t i = 0; i < rows.count; i++) {
+        if (durations[rows.items[i]] != GP_NULL) {
+            gp_histogram_add(&targets[i]->spread, durations[rows.items[i]]);
         }
     }
 }
@@ -75,7 +83,6 @@ static void measure_launch(const struct gp_tally *tally) {
     const int64_t *starts = role(tally, GP_ROLE_START);
     const int64_t *call_starts = gp_view_call(tally->view, GP_FIELD(api, start));
     const int64_t *call_durations = gp_view_call(tally->view, GP_FIELD(api, duration));
-    const int64_t *call_ids = gp_view_call(tally->view, GP_FIELD(api, correlation));
     const int8_t *positions = tally->groups->sum_positions;
     int launch = positions[GP_SUM_LAUNCH];
     int delay = positions[GP_SUM_DELAY];
@@ -84,7 +91,7 @@ static void measure_launch(const struct gp_tally *tally) {
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = rows.items[i];
         struct gp_sum *sums = tally->targets[i]->sums;
-        sums[found].count += call_ids[row] != GP_NULL;
+        sums[found].count += call_starts[row] != GP_NULL || gp_view_has_call(tally->view, row);
         gp_sum_add(&sums[launch], call_durations[row]);
         // Work that seems to start before its launch shows the clocks' skew, not a delay.
         if (call_starts[row] != GP_NULL && starts[row] >= call_starts[row]) {
@@ -161,6 +168,7 @@ void gp_tally_rows(const struct gp_tally *tally) {
         gp_kind_set kinds;
         void (*run)(const struct gp_tally *tally);
     } loops[] = {
+        {GP_MEASURE_SPREAD, GP_EVERY_KIND, measure_spread},
         {GP_MEASURE_BYTES, ~GP_KIND_BIT(GP_KERNEL), measure_bytes},
         {GP_MEASURE_LAUNCH, GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK), measure_launch},
         {GP_MEASURE_OCCUPANCY, GP_KIND_BIT(GP_KERNEL), measure_occupancy},

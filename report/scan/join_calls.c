@@ -28,22 +28,43 @@ static bool is_worth_decoding(const struct gp_chunk *calls, const struct seekers
     return false;
 }
 
+// Both lists get every row, and only one moves on: a branch here would often be mispredicted.
 static void search(struct gp_links *links, struct seekers *seekers, const struct gp_chunk *calls,
                    struct gp_id_index index) {
     struct gp_link *next = links->links.items + links->links.count;
+    const int64_t *ids = seekers->ids;
+    int64_t least = calls->least_correlation;
+    uint64_t spread = (uint64_t)calls->most_correlation - (uint64_t)least;
     size_t left = 0;
-    for (size_t i = 0; i < seekers->count; i++) {
+    for (size_t i = 0, count = seekers->count; i < count; i++) {
         uint16_t row = seekers->rows[i];
-        int64_t id = seekers->ids[row];
-        uint16_t found = may_hold(calls, id, id) ? index.slots[gp_id_slot(index, id)] : 0;
-        if (found) {
-            *next++ = (struct gp_link){row, found - 1};
-        } else {
-            seekers->rows[left++] = row;
-        }
+        bool is_within = (uint64_t)ids[row] - (uint64_t)least <= spread;
+        uint16_t found = is_within ? index.slots[gp_id_slot(index, ids[row])] : 0;
+        *next = (struct gp_link){row, found - 1};
+        seekers->rows[left] = row;
+        next += found != 0;
+        left += found == 0;
     }
     seekers->count = left;
     links->links.count = next - links->links.items;
+}
+
+static void gather_seekers(struct seekers *seekers, struct gp_rows rows) {
+    int64_t least = INT64_MAX;
+    int64_t most = GP_NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        uint16_t row = rows.items[i];
+        int64_t id = seekers->ids[row];
+        if (id != GP_NULL) {
+            seekers->rows[count++] = row;
+            least = GP_MIN(least, id);
+            most = GP_MAX(most, id);
+        }
+    }
+    seekers->count = count;
+    seekers->least = least;
+    seekers->most = most;
 }
 
 void gp_join_calls(struct gp_links *links, struct gp_view *view, struct gp_cache *cache) {
@@ -54,17 +75,8 @@ void gp_join_correlated(struct gp_links *links, struct gp_view *view, struct gp_
                         enum gp_kind kind) {
     const struct gp_chunk *chunk = gp_view_chunk(view);
     struct gp_rows rows = gp_view_rows(view);
-    struct seekers seekers = {.ids = gp_batch_role(gp_view_batch(view), GP_ROLE_CORRELATION),
-                              .least = INT64_MAX,
-                              .most = GP_NULL};
-    for (size_t i = 0; i < rows.count; i++) {
-        int64_t id = seekers.ids[rows.items[i]];
-        if (id != GP_NULL) {
-            seekers.rows[seekers.count++] = rows.items[i];
-            seekers.least = GP_MIN(seekers.least, id);
-            seekers.most = GP_MAX(seekers.most, id);
-        }
-    }
+    struct seekers seekers = {.ids = gp_batch_role(gp_view_batch(view), GP_ROLE_CORRELATION)};
+    gather_seekers(&seekers, rows);
     gp_links_begin(links, chunk->rows);
     GP_RESERVE(links->links, rows.count);
     struct gp_chunks all = gp_trace_process_chunks(gp_view_trace(view), kind, chunk->process);

@@ -1,9 +1,9 @@
 // Turns the links that a join found into columns.
 #include "join.h"
 
-static void clear_column(struct gp_links *links, int field) {
+GP_VECTORISED static void clear_column(struct gp_links *links, int field) {
     int64_t *values = GP_RESERVE(links->columns[field], links->rows);
-    for (size_t row = 0; row < links->rows; row++) {
+    for (size_t row = 0, count = links->rows; row < count; row++) {
         values[row] = GP_NULL;
     }
     links->filled |= 1U << field;

@@ -44,8 +44,9 @@ static void select_by_time(struct gp_view *view, const struct gp_chunk *chunk) {
     size_t count = 0;
     if (!view->selection->has_window ||
         (!chunk->untimed && chunk->first_ns >= window.from_ns && chunk->last_ns < window.to_ns)) {
-        for (; count < chunk->rows; count++) {
-            rows[count] = (uint16_t)count;
+        count = chunk->rows;
+        for (uint16_t row = 0; row < (uint16_t)count; row++) {
+            rows[row] = row;
         }
     } else {
         const int64_t *starts = gp_batch_role(view->batch, GP_ROLE_START);

@@ -32,9 +32,13 @@ struct gp_cache *gp_view_cache(const struct gp_view *view);
 struct gp_rows gp_view_rows(const struct gp_view *view);
 
 // A field of each row's call, as in GP_FIELD(api, start): the api row of the same process with the
-// same correlation id. A row has a call if the call's `correlation` is known. An api row is its own
+// same correlation id. An api row is its own
 // call. Calls and ranges are found whether or not they are selected themselves.
 const int64_t *gp_view_call(struct gp_view *view, int field);
+
+static inline bool gp_view_has_call(struct gp_view *view, size_t row) {
+    return gp_view_call(view, GP_FIELD(api, correlation))[row] != GP_NULL;
+}
 
 // The row's own thread if its kind has one, or else its call's.
 const int64_t *gp_view_thread(struct gp_view *view);

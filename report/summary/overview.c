@@ -102,8 +102,8 @@ static void print_devices(struct gp_page *page, const struct gp_selection *selec
         {"span_ns", "span", .type = GP_CELL_DURATION},
         {"busy_ns", "busy", .type = GP_CELL_DURATION},
         {"idle_ns", "idle", .type = GP_CELL_DURATION},
-        {"busy_percent", "busy/span", .type = GP_CELL_PERCENT},
-        {"bar", "", .type = GP_CELL_TEXT, .sacrifice = 1},
+        {"busy_percent", "busy", .type = GP_CELL_PERCENT},
+        {"bar", "of the span", .type = GP_CELL_TEXT, .sacrifice = 1},
     };
     const struct gp_trace *trace = gp_selection_trace(selection);
     size_t devices = gp_trace_count(trace, GP_DEVICE);

@@ -80,11 +80,10 @@ static void count_untimed(struct gp_survey *survey, struct gp_view *view) {
 static void check_launches(struct gp_survey *survey, struct gp_view *view) {
     const int64_t *starts = gp_batch_role(gp_view_batch(view), GP_ROLE_START);
     const int64_t *call_starts = gp_view_call(view, GP_FIELD(api, start));
-    const int64_t *call_ids = gp_view_call(view, GP_FIELD(api, correlation));
     struct gp_rows rows = gp_view_rows(view);
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = rows.items[i];
-        survey->uncorrelated += call_ids[row] == GP_NULL;
+        survey->uncorrelated += call_starts[row] == GP_NULL && !gp_view_has_call(view, row);
         if (starts[row] != GP_NULL && starts[row] < call_starts[row]) {
             survey->skewed++;
             survey->worst_skew_ns = GP_MAX(survey->worst_skew_ns, call_starts[row] - starts[row]);

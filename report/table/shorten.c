@@ -65,11 +65,11 @@ static char *cut(const char *text, int width, const char *focus) {
         tail += take(tail, strlen(tail), &skipped);
     }
     room = width - GAP_WIDTH - width_of(text, head);
-    int tail_size = (int)take(tail, strlen(tail), &room);
-    if (tail == text + head) {
-        return gp_format("%.*s" GAP_MARK, (int)head + tail_size, text);
-    }
-    return gp_format("%.*s" GAP_MARK "%.*s", (int)head, text, tail_size, tail);
+    bool has_gap = tail > text + head;
+    bool is_cut_again = gp_text_width(tail) > room;
+    room -= has_gap && is_cut_again ? GAP_WIDTH : 0;
+    return gp_format("%.*s%s%.*s%s", (int)head, text, has_gap ? GAP_MARK : "",
+                     (int)take(tail, strlen(tail), &room), tail, is_cut_again ? GAP_MARK : "");
 }
 
 static bool is_in_word(char character) {
