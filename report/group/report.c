@@ -173,30 +173,37 @@ void gp_print_rows(struct gp_page *page, const struct gp_report *report, const c
     gp_table_end(&table);
 }
 
-// "kernels", or "kernels and copies".
-static char *counted_things(gp_kind_set kinds) {
-    static const char *const plurals[GP_KIND_COUNT] = {
-        [GP_KERNEL] = "kernels",
-        [GP_MEMCPY] = "copies",
-        [GP_MEMSET] = "sets",
-        [GP_API] = "API calls",
-        [GP_MIGRATION] = "migrations and faults",
-        [GP_OVERHEAD] = "overhead records",
-        [GP_CALLBACK] = "callbacks",
+static const char *noun_for(enum gp_kind kind, bool is_plural) {
+    static const char *const nouns[GP_KIND_COUNT][2] = {
+        [GP_KERNEL] = {"kernel", "kernels"},
+        [GP_MEMCPY] = {"copy", "copies"},
+        [GP_MEMSET] = {"set", "sets"},
+        [GP_API] = {"API call", "API calls"},
+        [GP_GRAPH] = {"run of a whole graph", "runs of whole graphs"},
+        [GP_MIGRATION] = {"migration or fault", "migrations and faults"},
+        [GP_OVERHEAD] = {"overhead record", "overhead records"},
+        [GP_CALLBACK] = {"callback", "callbacks"},
     };
-    if (kinds == GP_GPU_KINDS || !kinds) {
-        return gp_format("%s", kinds ? "GPU operations" : "rows that have all of these keys");
+    return nouns[kind][is_plural] ? nouns[kind][is_plural] : gp_kinds[kind].name;
+}
+
+char *gp_counted_things(const struct gp_report *report) {
+    gp_kind_set kinds = report->spec.plan.kinds;
+    bool is_plural = report->calls != 1;
+    if (kinds == GP_GPU_KINDS) {
+        return gp_format("GPU operation%s", is_plural ? "s" : "");
     }
     char *things = NULL;
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
         if (kinds & GP_KIND_BIT(kind)) {
-            char *longer = gp_format("%s%s%s", things ? things : "", things ? " and " : "",
-                                     plurals[kind] ? plurals[kind] : gp_kinds[kind].name);
+            const char *joint = is_plural ? " and " : " or ";
+            char *longer = gp_format("%s%s%s", things ? things : "", things ? joint : "",
+                                     noun_for(kind, is_plural));
             free(things);
             things = longer;
         }
     }
-    return things;
+    return things ? things : gp_format("rows with all of these keys");
 }
 
 static void print_notes(struct gp_page *page, const struct gp_report *report, size_t limit) {
@@ -224,11 +231,11 @@ static void print_notes(struct gp_page *page, const struct gp_report *report, si
 
 static void print_text(struct gp_page *page, const struct gp_report *report, size_t limit) {
     gp_kind_set kinds = report->spec.plan.kinds;
-    char *things = counted_things(kinds);
+    char *things = gp_counted_things(report);
     bool is_on_cpu = !(kinds & (GP_GPU_KINDS | GP_KIND_BIT(GP_MIGRATION)));
     const char *clock = is_on_cpu ? "CPU " : kinds & ~GP_GPU_KINDS ? "" : "GPU ";
     if (report->groups.count) {
-        char *title = gp_format("%s %s; shares are of their summed %stime, %s",
+        char *title = gp_format("%s %s; shares are of the summed %stime, %s",
                                 gp_show_count(report->calls).text, things, clock,
                                 gp_show_duration(report->total_ns).text);
         gp_print_rows(page, report, "rows", title, limit);

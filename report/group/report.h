@@ -35,6 +35,8 @@ struct gp_report gp_make_report(const struct gp_selection *selection,
 // Prints the first `limit` rows as a table of the page.
 void gp_print_rows(struct gp_page *page, const struct gp_report *report, const char *member,
                    const char *title, size_t limit);
+// What the report counts, to follow their number: "kernels and copies". The caller frees it.
+char *gp_counted_things(const struct gp_report *report);
 void gp_report_free(struct gp_report *report);
 
 #endif

@@ -12,21 +12,16 @@
 // One short ranking of the overview.
 struct digest {
     const char *member;
-    const char *things; // Follows the count, in its title.
     struct gp_report_request request;
     enum gp_kind kind; // What it counts.
     size_t rows;
 };
 
 static const struct digest digests[] = {
-    {"rows", "kernels", {"kernel", "total,share,calls,mean", NULL}, GP_KERNEL, 6},
-    {"whole_graphs",
-     "graphs recorded whole",
-     {"graph", "total,share,calls,mean", NULL},
-     GP_GRAPH,
-     3},
-    {"copies", "copies", {"memcpy", "total,share,calls,GB/s", NULL}, GP_MEMCPY, 3},
-    {"api_calls", "API calls", {"api", "total,share,calls,mean", NULL}, GP_API, 4},
+    {"rows", {"kernel", "total,share,calls,mean", NULL}, GP_KERNEL, 5},
+    {"whole_graphs", {"graph", "total,share,calls,mean", NULL}, GP_GRAPH, 3},
+    {"copies", {"memcpy", "total,share,calls,GB/s", NULL}, GP_MEMCPY, 3},
+    {"api_calls", {"api", "total,share,calls,mean", NULL}, GP_API, 3},
 };
 
 static void print_digest(struct gp_page *page, const struct gp_selection *selection,
@@ -43,11 +38,13 @@ static void print_digest(struct gp_page *page, const struct gp_selection *select
     char *top = report.groups.count > limit
                     ? gp_format("; the top %zu of %zu", limit, report.groups.count)
                     : gp_format("%s", "");
-    char *title = gp_format("%s %s, %s of %s time%s", gp_show_count(report.calls).text,
-                            digest->things, gp_show_duration(report.total_ns).text,
+    char *things = gp_counted_things(&report);
+    char *title = gp_format("%s %s, %s of %s time%s", gp_show_count(report.calls).text, things,
+                            gp_show_duration(report.total_ns).text,
                             digest->kind == GP_API ? "CPU" : "GPU", top);
     gp_print_rows(page, &report, digest->member, title, limit);
     free(title);
+    free(things);
     free(top);
     gp_report_free(&report);
 }
@@ -165,14 +162,17 @@ static void print_endings(struct gp_page *page, const struct gp_trace *trace) {
 static void print_verdict(struct gp_page *page, const struct gp_survey *survey,
                           const struct gp_health *health) {
     gp_page_gap(page);
-    if (health->is_complete && !survey->untimed && !survey->uncorrelated) {
+    if (health->is_complete) {
         gp_page_paragraph(page, GP_GOOD, "The trace is complete: nothing was lost.");
+    } else if (health->lost) {
+        gp_page_paragraph(page, GP_ALARM, "The trace is incomplete: it lost at least %s record%s.",
+                          gp_show_count(health->lost).text, health->lost == 1 ? "" : "s");
     } else {
-        gp_page_paragraph(page, health->is_complete ? GP_PLAIN : GP_ALARM,
-                          "The trace is %s: %s records counted as lost, %s untimed, %s with no "
-                          "launch call.",
-                          health->is_complete ? "complete" : "incomplete",
-                          gp_show_count(health->lost).text, gp_show_count(survey->untimed).text,
+        gp_page_paragraph(page, GP_ALARM, "The trace is incomplete, by an unknown amount.");
+    }
+    if (survey->untimed || survey->uncorrelated) {
+        gp_page_paragraph(page, GP_PLAIN, "Counted above: %s untimed, %s with no launch call.",
+                          gp_show_count(survey->untimed).text,
                           gp_show_count(survey->uncorrelated).text);
     }
     gp_page_paragraph(page, GP_FAINT, "More: gpuperf report --sort %s; gpuperf info",

@@ -142,7 +142,8 @@ static void gather_words(struct shortener *shortener, struct entry *entry) {
         while (is_in_word(*at)) {
             at++;
         }
-        if (at == word || *at == ':' || says_little(word, at - word)) {
+        bool numbers_a_lambda = word > entry->name && word[-1] == '#';
+        if (at == word || *at == ':' || numbers_a_lambda || says_little(word, at - word)) {
             continue;
         }
         int64_t id = gp_intern(&shortener->words, word, at - word);

@@ -31,7 +31,7 @@ static char *show_number(enum gp_cell_type type, int64_t value) {
     case GP_CELL_PERCENT:
         return gp_format("%.1f%%", gp_to_real(value));
     case GP_CELL_RATE:
-        return gp_format("%.*f", gp_to_real(value) < 1 ? 3 : 1, gp_to_real(value));
+        return gp_format(gp_to_real(value) < 1 ? "%.2g" : "%.1f", gp_to_real(value));
     default:
         return gp_format("%" PRId64, value);
     }
