@@ -30,6 +30,7 @@ add_library(report STATIC
   import/chrome/document.c
   import/chrome/header.c
   import/chrome/launches.c
+  import/chrome/own.c
   import/chrome/phases.c
   import/chrome/spans.c
   import/chrome/work.c

@@ -242,6 +242,7 @@ static int64_t base_time_ns(const struct gp_trace *trace) {
 // `"rank": N`, with the space.
 static void put_header(struct gp_json *json, const struct gp_export *job) {
     gp_json_integer(json, "schemaVersion", 1);
+    gp_json_text(json, "exporter", "gpuperf");
     if (job->rank != GP_NULL) {
         gp_json_begin_object(json, "distributedInfo");
         gp_json_integer(json, "rank", job->rank);

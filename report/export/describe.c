@@ -159,6 +159,7 @@ static void describe_wait(struct gp_slice *slice, const struct gp_trace *trace,
 static void describe_callback(struct gp_slice *slice, const struct gp_trace *trace,
                               const struct gp_callback_row *callback) {
     slice->category = "cuda_callback";
+    ADD(INTEGER, "device", ordinal_of(trace, GP_GET(trace, stream, callback->stream)->device));
     ADD(INTEGER, "held stream", GP_GET(trace, stream, callback->stream)->number);
     ADD(INTEGER, "call correlation", callback->correlation);
     ADD(INTEGER, "ran on tid", GP_GET(trace, thread, callback->thread)->tid);
@@ -224,6 +225,11 @@ void gp_describe(const struct gp_trace *trace, const struct gp_event *event, int
         break;
     case GP_CALLBACK:
         describe_callback(slice, trace, row);
+        ADD(INTEGER, "process", pid);
+        break;
+    case GP_MIGRATION:
+        describe_by_schema(slice, trace, event);
+        ADD(INTEGER, "process", pid);
         break;
     default:
         describe_by_schema(slice, trace, event);

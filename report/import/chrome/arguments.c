@@ -34,6 +34,7 @@ static const struct known_argument {
     {.key = "wait_on_cuda_event_id", .fact = FACT(awaited_event)},
     {.key = "wait_on_stream", .fact = FACT(awaited_stream)},
     {.key = "wait_on_cuda_event_record_corr_id", .fact = FACT(awaited_correlation)},
+    {.key = "end tid", .fact = FACT(end_tid), .suits_range = true},
     {.key = "Bytes", .fact = FACT(memory_bytes)},
     {.key = "Addr", .fact = FACT(memory_address)},
     {.key = "Device Id", .fact = FACT(memory_device)},
@@ -111,14 +112,12 @@ static void set_key(struct gp_argument_reader *reader, struct gp_chars key) {
     append_terminated(&reader->key, key);
 }
 
-static void keep(struct gp_argument_reader *reader, const struct gp_token *token, int depth) {
-    struct gp_json *json = &reader->json;
-    const char *key = reader->key.size ? (const char *)reader->key.bytes : NULL;
-    reader->key.size = 0;
-    reader->is_too_long |= reader->text.size + token->text.size > LONGEST_ARGUMENTS;
-    if (reader->is_too_long) {
-        return;
-    }
+static bool is_nvtx_detail(const char *key) {
+    return strcmp(key, "domain") == 0 || strcmp(key, "category") == 0 ||
+           strcmp(key, "payload") == 0;
+}
+
+static void write_token(struct gp_json *json, const char *key, const struct gp_token *token) {
     if (!json->depth) {
         gp_json_begin_object(json, NULL);
     }
@@ -132,12 +131,26 @@ static void keep(struct gp_argument_reader *reader, const struct gp_token *token
         gp_json_bytes(json, key, token->text.bytes, token->text.size);
     } else {
         gp_json_key(json, key);
-        gp_put_bytes(&reader->text, token->text.bytes, token->text.size);
+        gp_put_bytes(json->output, token->text.bytes, token->text.size);
+    }
+}
+
+static void keep(struct gp_argument_reader *reader, const struct gp_token *token, int depth) {
+    const char *key = reader->key.size ? (const char *)reader->key.bytes : NULL;
+    reader->key.size = 0;
+    reader->is_too_long |=
+        reader->text.size + reader->scalars.size + token->text.size > LONGEST_ARGUMENTS;
+    if (reader->is_too_long) {
+        return;
     }
     if (depth == 0 && key && (token->type == GP_TOKEN_STRING || token->type == GP_TOKEN_NUMBER)) {
         append_terminated(&reader->scalars, gp_chars_of(key));
         append_terminated(&reader->scalars, token->text);
+        if (reader->is_own && is_nvtx_detail(key)) {
+            return;
+        }
     }
+    write_token(&reader->json, key, token);
 }
 
 // Returns false if the value does not have the form that the fact needs.

@@ -75,6 +75,7 @@ struct gp_chrome {
     struct gp_map copy_of_name; // To positions in the next.
     GP_ARRAY(struct gp_memcpy_row) copies;
     int64_t projections;
+    struct gp_map tid_of_lane; // In gpuperf's own export.
 };
 
 // header.c. `depth` is 0 for the document's own members.
@@ -84,8 +85,11 @@ void gp_take_header(struct gp_chrome *chrome, const struct gp_token *token, int 
 void gp_index_categories(struct gp_chrome *chrome);
 void gp_add_raw_event(struct gp_chrome *chrome);
 
+// own.c. Returns true if that was all there is to do with the raw event.
+bool gp_take_own_event(struct gp_chrome *chrome);
+
 // spans.c
-void gp_add_span(struct gp_chrome *chrome, struct gp_event *event, int64_t end_thread);
+void gp_add_span(struct gp_chrome *chrome, struct gp_event *event);
 void gp_begin_span(struct gp_chrome *chrome, int64_t stack, const struct gp_open_span *span);
 // `written_name` is GP_NULL for an end that has no name.
 void gp_end_span(struct gp_chrome *chrome, int64_t stack, int64_t written_name,

@@ -225,8 +225,9 @@ static bool finish(struct document *document, const struct gp_json_outcome *outc
     chrome->builder->position = 0;
     gp_abandon_open_spans(chrome);
     gp_release_all_work(chrome);
+    const char *tool = chrome->header.is_kineto ? "torch.profiler" : "Chrome JSON";
     chrome->builder->recording.tool =
-        gp_name(chrome->builder, chrome->header.is_kineto ? "torch.profiler" : "Chrome JSON");
+        gp_name(chrome->builder, chrome->raw.arguments.is_own ? "gpuperf export" : tool);
     return true;
 }
 
@@ -236,6 +237,7 @@ static void free_document(struct document *document) {
     gp_map_free(&chrome->open.tops);
     gp_map_free(&chrome->launches.owner_of_track);
     gp_map_free(&chrome->copy_of_name);
+    gp_map_free(&chrome->tid_of_lane);
     free(chrome->raw.name.bytes);
     free(chrome->raw.category.bytes);
     free(chrome->raw.id.bytes);

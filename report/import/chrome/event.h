@@ -42,6 +42,7 @@ struct gp_event_facts {
     int64_t bytes;
     int64_t result;
     int64_t unfinished;
+    int64_t end_tid;
     int64_t event;
     int64_t awaited_event;
     int64_t awaited_stream;
@@ -95,6 +96,7 @@ struct gp_argument_reader {
     struct gp_json json;      // Writes the members that are not facts to `text`.
     struct gp_buffer scalars; // The same, less objects and arrays: key, NUL, value, NUL...
     bool is_too_long;
+    bool is_own; // The file is gpuperf's export, which has keys and categories of its own.
 };
 
 void gp_arguments_start(struct gp_argument_reader *reader);

@@ -82,7 +82,7 @@ static void keep_range_texts(struct gp_builder *builder, struct gp_raw_event *ra
     struct gp_event *event = &raw->event;
     event->name = gp_pooled_text(builder, GP_POOL_RANGE_NAMES, gp_contents(&raw->name));
     event->source = gp_pooled_text(builder, GP_POOL_NAMES, source_of(raw));
-    if (event->activity == GP_ACTIVITY_ANNOTATION) {
+    if (raw->arguments.is_own) {
         keep_nvtx_details(builder, raw);
     }
     gp_arguments_restore_facts(&raw->arguments, event);
@@ -175,8 +175,10 @@ static void add_mark(struct gp_chrome *chrome) {
 
 static void add_instant(struct gp_chrome *chrome) {
     struct gp_raw_event *raw = &chrome->raw;
-    if (activity_of(chrome) == GP_ACTIVITY_WAIT) {
-        gp_add_span(chrome, keep_span(chrome), GP_NULL);
+    // A call or a kernel that is drawn as an instant was not timed.
+    enum gp_activity activity = activity_of(chrome);
+    if (activity == GP_ACTIVITY_API || activity >= GP_ACTIVITY_KERNEL) {
+        gp_add_span(chrome, keep_span(chrome));
         return;
     }
     raw->event.duration = GP_NULL;
@@ -213,10 +215,8 @@ static void add_counters(struct gp_builder *builder, struct gp_raw_event *raw) {
 static void add_metadata(struct gp_builder *builder, const struct gp_raw_event *raw) {
     struct gp_chars value = gp_arguments_find(&raw->arguments, "name");
     if (value.size && gp_equals(gp_contents(&raw->name), "process_name")) {
-        struct gp_chars rank = gp_arguments_find(&raw->arguments, "rank");
         struct gp_process_row *process = gp_describe_process(builder, raw->event.pid);
         process->name = gp_pooled_text(builder, GP_POOL_NAMES, value);
-        process->rank = rank.bytes ? gp_parse_integer(rank) : process->rank;
     } else if (value.size && gp_equals(gp_contents(&raw->name), "thread_name")) {
         // Kineto writes "thread 1234 (python)".
         const char *opener = memchr(value.bytes, '(', value.size);
@@ -230,12 +230,15 @@ static void add_metadata(struct gp_builder *builder, const struct gp_raw_event *
 
 void gp_add_raw_event(struct gp_chrome *chrome) {
     struct gp_raw_event *raw = &chrome->raw;
+    if (raw->arguments.is_own && gp_take_own_event(chrome)) {
+        return;
+    }
     if (raw->has_bad_time && !strchr("Mstf", raw->phase)) {
         gp_omit(chrome->builder, GP_OMIT_TIME);
     }
     switch (raw->phase) {
     case 'X':
-        gp_add_span(chrome, keep_span(chrome), GP_NULL);
+        gp_add_span(chrome, keep_span(chrome));
         break;
     case 'B':
     case 'b':

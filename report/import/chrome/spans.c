@@ -5,8 +5,7 @@
 // How far below the top of its stack an end looks for a beginning of its name.
 #define DEEPEST_SEARCH 64
 
-static void write_range(struct gp_chrome *chrome, const struct gp_event *event,
-                        int64_t end_thread) {
+static void write_range(struct gp_chrome *chrome, const struct gp_event *event) {
     struct gp_builder *builder = chrome->builder;
     const struct gp_event_facts *facts = &event->facts;
     int64_t process = gp_process_of(builder, event->pid);
@@ -17,7 +16,7 @@ static void write_range(struct gp_chrome *chrome, const struct gp_event *event,
         .thread = gp_thread_of(builder, process, event->tid),
         .source = event->source,
         .domain = event->domain,
-        .end_thread = end_thread,
+        .end_thread = GP_NULL,
         .unfinished = facts->unfinished == 1 ? 1 : GP_NULL,
         .payload = event->payload,
         .category = event->category,
@@ -25,20 +24,23 @@ static void write_range(struct gp_chrome *chrome, const struct gp_event *event,
         .sequence = facts->sequence >= 0 ? facts->sequence : GP_NULL,
         .arguments = event->arguments,
     };
+    if (facts->end_tid != GP_NULL) {
+        row.end_thread = gp_thread_of(builder, process, facts->end_tid);
+    }
     gp_write(builder->writer, process, &row);
     if (event->activity == GP_ACTIVITY_OPERATOR || event->activity == GP_ACTIVITY_ANNOTATION) {
         chrome->launches.latest_host = process;
     }
 }
 
-void gp_add_span(struct gp_chrome *chrome, struct gp_event *event, int64_t end_thread) {
+void gp_add_span(struct gp_chrome *chrome, struct gp_event *event) {
     gp_admit_times(chrome->builder, &event->start, &event->duration);
     switch (event->activity) {
     case GP_ACTIVITY_OTHER:
     case GP_ACTIVITY_OPERATOR:
     case GP_ACTIVITY_ANNOTATION:
     case GP_ACTIVITY_PYTHON:
-        write_range(chrome, event, end_thread);
+        write_range(chrome, event);
         break;
     case GP_ACTIVITY_API:
         gp_add_call(chrome, event);
@@ -53,8 +55,11 @@ void gp_add_span(struct gp_chrome *chrome, struct gp_event *event, int64_t end_t
     }
 }
 
-static int64_t thread_of(struct gp_builder *builder, const struct gp_event *event) {
-    return gp_thread_of(builder, gp_process_of(builder, event->pid), event->tid);
+// An async span need not nest, which is what a range's end thread says.
+static void end_on(struct gp_open_span *span, int64_t tid) {
+    if (span->is_async) {
+        span->event.facts.end_tid = gp_known_or(tid, gp_known_or(span->event.tid, 0));
+    }
 }
 
 // A range that never ends lasts until the trace does; a call or a kernel stays untimed.
@@ -68,8 +73,8 @@ static void abandon(struct gp_chrome *chrome, struct gp_open_span span) {
     }
     event->facts.unfinished = 1;
     gp_omit(chrome->builder, GP_OMIT_OPEN_SPAN);
-    gp_add_span(chrome, event,
-                span.is_async && is_range ? thread_of(chrome->builder, event) : GP_NULL);
+    end_on(&span, GP_NULL);
+    gp_add_span(chrome, event);
 }
 
 void gp_begin_span(struct gp_chrome *chrome, int64_t stack, const struct gp_open_span *span) {
@@ -134,8 +139,8 @@ void gp_end_span(struct gp_chrome *chrome, int64_t stack, int64_t written_name,
         gp_map_remove(&open->tops, stack);
     }
     join(&span->event, end);
-    bool has_end_thread = span->is_async && span->event.activity <= GP_ACTIVITY_PYTHON;
-    gp_add_span(chrome, &span->event, has_end_thread ? thread_of(chrome->builder, end) : GP_NULL);
+    end_on(span, end->tid);
+    gp_add_span(chrome, &span->event);
 }
 
 void gp_abandon_open_spans(struct gp_chrome *chrome) {

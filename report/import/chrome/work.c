@@ -7,7 +7,8 @@ static int64_t valid_id(int64_t id) {
 }
 
 static int64_t ordinal_of(const struct gp_event *event) {
-    return gp_known_or(event->facts.device, event->pid);
+    // An event that names its process is gpuperf's own, whose pids are not devices.
+    return gp_known_or(event->facts.device, event->facts.process == GP_NULL ? event->pid : GP_NULL);
 }
 
 static int64_t stream_of(struct gp_builder *builder, int64_t process, const struct gp_event *event,
