@@ -15,6 +15,8 @@
     CALL(cuCtxSetCurrent)             \
     CALL(cuDriverGetVersion)          \
     CALL(cuGetErrorName)              \
+    CALL(cuGraphDestroy)              \
+    CALL(cuGraphExecDestroy)          \
     CALL(cuGraphInstantiateWithFlags) \
     CALL(cuGraphLaunch)               \
     CALL(cuInit)                      \

@@ -90,7 +90,9 @@ static bool run_graph(struct program *program) {
            launch(program, program->empty, 0) && launch(program, program->empty, 0) &&
            GP_CUDA(driver, cuStreamEndCapture, program->stream, &graph) &&
            GP_CUDA(driver, cuGraphInstantiateWithFlags, &executable, graph, 0) &&
-           GP_CUDA(driver, cuGraphLaunch, executable, program->stream) && synchronize(program);
+           GP_CUDA(driver, cuGraphLaunch, executable, program->stream) && synchronize(program) &&
+           GP_CUDA(driver, cuGraphExecDestroy, executable) &&
+           GP_CUDA(driver, cuGraphDestroy, graph);
 }
 
 static bool run_sample(struct program *program) {

@@ -8,6 +8,13 @@ FEATURES = ["kernels", "copies", "sets", "calls", "waits", "allocations", "nvtx"
 FEATURES += ["graph-nodes", "whole-graphs", "unified-memory"]
 
 
+@pytest.fixture(autouse=True)
+def sanitizer_options(monkeypatch):
+    # GCC 12's leak checker crashes on the thread-local storage of a library loaded by dlopen, and
+    # a real driver maps memory where ASan would keep a gap.
+    monkeypatch.setenv("ASAN_OPTIONS", "intercept_tls_get_addr=0:protect_shadow_gap=0")
+
+
 def examine(fake="", cupti=13, status=0, **variables):
     found = gpuperf_json("doctor", env=environment(fake, cupti) | variables, status=status)
     assert found["can_record"] == (status == 0)
