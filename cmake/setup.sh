@@ -50,7 +50,7 @@ make_venv() {
 }
 
 pip_install() {
-    .deps/venv/bin/pip install --quiet --disable-pip-version-check "$@"
+    .deps/venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$@"
 }
 
 # Whether a toolkit has headers as new as the pinned ones, where cmake/Dependencies.cmake looks.
