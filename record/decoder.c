@@ -172,6 +172,7 @@ static size_t decode_one(struct gp_decoder *decoder, uint32_t tid, const char *b
 
 void gp_decoder_read(void *context, uint32_t tid, const void *messages, size_t size) {
     struct gp_decoder *decoder = context;
+    decoder->journal->now_ns = gp_now_ns(); // We may have been stopped since the last slab.
     for (size_t at = 0; at < size;) {
         size_t message_size = decode_one(decoder, tid, (const char *)messages + at, size - at);
         if (!message_size) {
