@@ -36,6 +36,7 @@ add_library(report STATIC
   import/chrome/work.c
   import/codings.c
   import/decimal.c
+  import/delivery.c
   import/import.c
   import/importers.c
   import/inputs.c
@@ -46,6 +47,7 @@ add_library(report STATIC
   import/nsys/descriptor.c
   import/nsys/nsys.c
   import/nsys/nvtx.c
+  import/relay.c
   import/stream.c
   import/texts.c
   import/tokens.c

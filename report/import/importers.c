@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "codings.h"
+#include "gpuperf/text.h"
 #include "gpuperf/trace.h"
 
 #define NATIVE_MAGIC "\x89gpuperf"
@@ -140,8 +141,10 @@ static bool run_importer(const struct importer *importer, struct gp_source *sour
     }
     struct gp_builder builder = gp_builder_start(writer, source->name);
     bool is_imported = importer->import(source, &builder, error);
-    if (is_imported && builder.refusal) {
-        is_imported = gp_fail(error, "cannot import %s: %s", source->name, builder.refusal);
+    if (builder.refusal) {
+        is_imported = gp_fail(
+            error, "cannot import %s%s%s: %s", source->name, builder.position ? ", at event " : "",
+            builder.position ? gp_show_count(builder.position).text : "", builder.refusal);
     }
     if (is_imported) {
         gp_builder_finish(&builder);

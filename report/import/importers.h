@@ -24,6 +24,7 @@ int gp_temporary_file(struct gp_error *error);
 bool gp_fail_temporary(struct gp_error *error, const char *cause);
 
 // Each importer recognises its files by their first block, and adds a file's rows to a builder.
+// If it fails with the builder's `refusal` set, it need give no other message.
 bool gp_is_chrome_json(struct gp_chars head);
 bool gp_import_chrome_json(struct gp_source *source, struct gp_builder *builder,
                            struct gp_error *error);

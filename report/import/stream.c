@@ -3,7 +3,6 @@
 #include "stream.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,9 +11,9 @@
 #include "codings.h"
 #include "gpuperf/memory.h"
 #include "gpuperf/progress.h"
+#include "relay.h"
 
 #define MOST_LAYERS 4
-#define BLOCKS_AHEAD 8
 
 // Layer 0 is the file itself.
 struct layer {
@@ -26,19 +25,6 @@ struct layer {
     struct gp_chars unread; // Of the buffer.
 };
 
-struct read_ahead {
-    bool is_running;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    char *blocks;
-    size_t sizes[BLOCKS_AHEAD];
-    size_t filled; // These three count blocks from the start.
-    size_t taken;
-    size_t released;
-    bool should_stop;
-};
-
 struct gp_stream {
     int fd;
     const char *name;
@@ -46,12 +32,13 @@ struct gp_stream {
     struct layer layers[MOST_LAYERS];
     int top;
     bool has_given_head;
-    bool is_drained;
     bool is_cut;
     struct gp_error failure; // An empty message while there is none.
     _Atomic int64_t file_offset;
     struct gp_progress progress;
-    struct read_ahead ahead;
+    struct gp_relay ahead;
+    char *blocks; // One for each slot.
+    size_t sizes[GP_RELAY_SLOTS];
 };
 
 static size_t produce(struct gp_stream *stream, int level, char *out, size_t size);
@@ -141,51 +128,29 @@ struct gp_stream *gp_stream_open(int fd, const char *name) {
     return stream;
 }
 
+static char *block_in(const struct gp_stream *stream, int slot) {
+    return stream->blocks + (size_t)slot * GP_BLOCK_SIZE;
+}
+
 static void *decode_ahead(void *context) {
     struct gp_stream *stream = context;
-    struct read_ahead *ahead = &stream->ahead;
-    pthread_mutex_lock(&ahead->lock);
-    for (bool has_ended = false; !has_ended && !ahead->should_stop;) {
-        if (ahead->filled - ahead->released == BLOCKS_AHEAD) {
-            pthread_cond_wait(&ahead->changed, &ahead->lock);
-            continue;
+    for (int slot; (slot = gp_relay_claim(&stream->ahead)) >= 0;) {
+        stream->sizes[slot] = produce(stream, stream->top, block_in(stream, slot), GP_BLOCK_SIZE);
+        if (stream->sizes[slot]) {
+            gp_relay_publish(&stream->ahead);
+        } else {
+            gp_relay_close(&stream->ahead);
         }
-        size_t slot = ahead->filled % BLOCKS_AHEAD;
-        pthread_mutex_unlock(&ahead->lock);
-        size_t size =
-            produce(stream, stream->top, ahead->blocks + slot * GP_BLOCK_SIZE, GP_BLOCK_SIZE);
-        pthread_mutex_lock(&ahead->lock);
-        ahead->sizes[slot] = size;
-        ahead->filled++;
-        has_ended = size == 0;
-        pthread_cond_signal(&ahead->changed);
     }
-    pthread_mutex_unlock(&ahead->lock);
     return NULL;
 }
 
 // Not for a pipe, where a thread could be stuck in read() when the import has already failed.
 static void start_reading_ahead(struct gp_stream *stream) {
-    struct read_ahead *ahead = &stream->ahead;
     if (stream->top > 0 && stream->is_seekable && !stream->layers[stream->top].has_ended) {
-        ahead->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-        ahead->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-        ahead->blocks = gp_resize(NULL, BLOCKS_AHEAD, GP_BLOCK_SIZE);
-        ahead->is_running = pthread_create(&ahead->thread, NULL, decode_ahead, stream) == 0;
+        stream->blocks = gp_resize(NULL, GP_RELAY_SLOTS, GP_BLOCK_SIZE);
+        gp_relay_start(&stream->ahead, decode_ahead, stream);
     }
-}
-
-static struct gp_chars take_block(struct read_ahead *ahead) {
-    pthread_mutex_lock(&ahead->lock);
-    ahead->released = ahead->taken;
-    pthread_cond_signal(&ahead->changed);
-    while (ahead->taken == ahead->filled) {
-        pthread_cond_wait(&ahead->changed, &ahead->lock);
-    }
-    size_t slot = ahead->taken++ % BLOCKS_AHEAD;
-    struct gp_chars block = {ahead->blocks + slot * GP_BLOCK_SIZE, ahead->sizes[slot]};
-    pthread_mutex_unlock(&ahead->lock);
-    return block;
 }
 
 struct gp_chars gp_stream_read(struct gp_stream *stream) {
@@ -197,9 +162,9 @@ struct gp_chars gp_stream_read(struct gp_stream *stream) {
         start_reading_ahead(stream);
     } else if (!stream->ahead.is_running) {
         block.size = produce(stream, stream->top, buffer, GP_BLOCK_SIZE);
-    } else if (!stream->is_drained) {
-        block = take_block(&stream->ahead);
-        stream->is_drained = block.size == 0;
+    } else {
+        int slot = gp_relay_take(&stream->ahead);
+        block = slot < 0 ? block : (struct gp_chars){block_in(stream, slot), stream->sizes[slot]};
     }
     gp_progress_update(&stream->progress, stream->file_offset);
     return block;
@@ -222,14 +187,7 @@ bool gp_stream_is_cut(const struct gp_stream *stream) {
 }
 
 void gp_stream_close(struct gp_stream *stream) {
-    struct read_ahead *ahead = &stream->ahead;
-    if (ahead->is_running) {
-        pthread_mutex_lock(&ahead->lock);
-        ahead->should_stop = true;
-        pthread_cond_signal(&ahead->changed);
-        pthread_mutex_unlock(&ahead->lock);
-        pthread_join(ahead->thread, NULL);
-    }
+    gp_relay_finish(&stream->ahead);
     for (int level = 0; level <= stream->top; level++) {
         if (stream->layers[level].coding) {
             stream->layers[level].coding->destroy(stream->layers[level].state);
@@ -237,6 +195,6 @@ void gp_stream_close(struct gp_stream *stream) {
         free(stream->layers[level].buffer);
     }
     gp_progress_finish(&stream->progress);
-    free(ahead->blocks);
+    free(stream->blocks);
     free(stream);
 }

@@ -6,7 +6,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "codings.h"
-#include "gpuperf/memory.h"
+#include "delivery.h"
 #include "gpuperf/schema.h"
 #include "mend.h"
 
@@ -14,8 +14,7 @@
 
 struct lexer {
     yajl_handle parser;
-    gp_token_handler *handler;
-    void *context;
+    struct gp_delivery *delivery;
     const char *refusal;
     bool is_muted;
 
@@ -31,16 +30,21 @@ struct lexer {
     struct gp_json_outcome *outcome;
 };
 
-static int emit(struct lexer *lexer, enum gp_token_type type, const void *text, size_t size) {
+static inline int emit(struct lexer *lexer, enum gp_token_type type, const void *text,
+                       size_t size) {
     if (lexer->is_muted) {
         return true;
     }
     lexer->last_type = type;
-    lexer->refusal =
-        lexer->handler(lexer->context, &(struct gp_token){type, lexer->depth, {text, size}});
-    if (lexer->refusal) {
-        return false;
+    struct gp_parcel *parcel = &lexer->delivery->filling;
+    uintptr_t offset = (uintptr_t)text - (uintptr_t)lexer->window.bytes;
+    bool is_spelled_out = size && offset >= lexer->window.size;
+    if (is_spelled_out) {
+        offset = parcel->spellings.size;
+        gp_buffer_append(&parcel->spellings, text, size);
     }
+    GP_PUSH(parcel->tokens,
+            (struct gp_packed_token){offset, size, type, lexer->depth, is_spelled_out});
     lexer->settled = lexer->fed + yajl_get_bytes_consumed(lexer->parser);
     return true;
 }
@@ -74,9 +78,9 @@ static int descend(struct lexer *lexer, enum gp_token_type type) {
         lexer->refusal = "objects and arrays are nested deeper than the limit of 64";
         return false;
     }
-    int may_go_on = emit(lexer, type, "", 0);
+    emit(lexer, type, "", 0);
     lexer->is_object[lexer->depth++] = type == GP_TOKEN_OBJECT;
-    return may_go_on;
+    return true;
 }
 
 static int on_object(void *lexer) {
@@ -215,27 +219,40 @@ static bool fail_at_fault(struct lexer *lexer, const char *name, struct gp_error
     return false;
 }
 
-// A file system may leave zeros where a crash cut a file. Reads on to see if that is all there is.
-static bool ends_in_zeros(struct lexer *lexer, struct gp_stream *stream) {
-    size_t consumed = lexer->fed + yajl_get_bytes_consumed(lexer->parser);
-    size_t from = GP_MIN(consumed + 1, lexer->window.size - 1);
-    struct gp_chars rest = {(const char *)lexer->window.bytes + from, lexer->window.size - from};
-    for (; rest.size && !lexer->refusal; rest = gp_stream_read(stream)) {
-        if (rest.bytes[0] || memcmp(rest.bytes, rest.bytes + 1, rest.size - 1) != 0) {
-            return false;
-        }
-    }
-    return !lexer->refusal;
+static bool is_zeros(const void *bytes, size_t size) {
+    return !size ||
+           (!*(const char *)bytes && memcmp(bytes, (const char *)bytes + 1, size - 1) == 0);
 }
 
+// A file system may leave zeros where a crash cut a file. Reads on to see if that is all there is.
+static bool ends_in_zeros(struct lexer *lexer, struct gp_chars next, struct gp_stream *stream) {
+    size_t consumed = lexer->fed + yajl_get_bytes_consumed(lexer->parser);
+    size_t from = GP_MIN(consumed + 1, lexer->window.size - 1);
+    if (lexer->refusal || !is_zeros(lexer->window.bytes + from, lexer->window.size - from)) {
+        return false;
+    }
+    while (next.size && is_zeros(next.bytes, next.size)) {
+        next = gp_stream_read(stream);
+    }
+    return !next.size;
+}
+
+// Returns false at a fault; true at the end, or if the handler gave up.
 static bool read_blocks(struct lexer *lexer, struct gp_stream *stream) {
     struct gp_chars block = gp_stream_read(stream);
     lexer->settled = gp_begins_with(block, GP_BYTE_ORDER_MARK) ? strlen(GP_BYTE_ORDER_MARK) : 0;
     start_parser(lexer);
-    for (; block.size; block = gp_stream_read(stream)) {
+    for (bool is_last = false; !is_last;) {
         gp_buffer_append(&lexer->window, block.bytes, block.size);
-        if (!feed(lexer, lexer->window.size - GP_MIN(lexer->window.size, GP_MEND_LOOKAHEAD))) {
-            return ends_in_zeros(lexer, stream);
+        block = gp_stream_read(stream);
+        is_last = !block.size;
+        size_t held_back = is_last ? 0 : GP_MIN(lexer->window.size, GP_MEND_LOOKAHEAD);
+        bool is_sound = feed(lexer, lexer->window.size - held_back);
+        if (!gp_deliver(lexer->delivery, lexer->window.bytes, lexer->settled)) {
+            return true;
+        }
+        if (!is_sound) {
+            return ends_in_zeros(lexer, block, stream);
         }
         drop_settled_text(lexer);
         if (lexer->window.size > GP_LONGEST_STRING) {
@@ -243,15 +260,19 @@ static bool read_blocks(struct lexer *lexer, struct gp_stream *stream) {
             return false;
         }
     }
-    return feed(lexer, lexer->window.size) || ends_in_zeros(lexer, stream);
+    return true;
 }
 
 bool gp_read_tokens(struct gp_stream *stream, const char *name, gp_token_handler *handler,
                     void *context, struct gp_json_outcome *outcome, struct gp_error *error) {
-    struct lexer lexer = {.handler = handler, .context = context, .outcome = outcome};
+    struct gp_delivery *delivery = gp_allocate(1, sizeof *delivery);
+    *delivery = (struct gp_delivery){.handler = handler, .context = context};
+    struct lexer lexer = {.delivery = delivery, .outcome = outcome};
     *outcome = (struct gp_json_outcome){0};
-    bool is_read = read_blocks(&lexer, stream) ? gp_stream_check(stream, error)
-                                               : fail_at_fault(&lexer, name, error);
+    bool is_sound = read_blocks(&lexer, stream);
+    bool is_read = gp_delivery_finish(delivery) &&
+                   (is_sound ? gp_stream_check(stream, error) : fail_at_fault(&lexer, name, error));
+    free(delivery);
     outcome->is_cut = is_read && (lexer.depth > 0 || gp_stream_is_cut(stream));
     outcome->last_line = line_at(&lexer, lexer.window.size);
     yajl_free(lexer.parser);

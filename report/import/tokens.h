@@ -25,8 +25,9 @@ struct gp_token {
     struct gp_chars text; // Good until the handler returns.
 };
 
-// Returns NULL, or why the input is refused.
-typedef const char *gp_token_handler(void *context, const struct gp_token *token);
+// May run on another thread than gp_read_tokens, but never after it. Returns false to give up, and
+// gp_read_tokens then fails without a message.
+typedef bool gp_token_handler(void *context, const struct gp_token *token);
 
 struct gp_json_outcome {
     bool is_cut; // It ended within a value.

@@ -176,7 +176,7 @@ static void take_outer(struct document *document, const struct gp_token *token) 
         token->type == GP_TOKEN_KEY && token->depth == 1 && gp_equals(token->text, "traceEvents");
 }
 
-static const char *take_token(void *context, const struct gp_token *token) {
+static bool take_token(void *context, const struct gp_token *token) {
     struct document *document = context;
     if (!document->list_depth) {
         take_outer(document, token);
@@ -185,7 +185,7 @@ static const char *take_token(void *context, const struct gp_token *token) {
     } else {
         document->list_depth = 0;
     }
-    return document->chrome.builder->refusal;
+    return !document->chrome.builder->refusal;
 }
 
 static void add_notices(struct gp_chrome *chrome, const struct gp_json_outcome *outcome) {
