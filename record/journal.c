@@ -38,6 +38,7 @@ void gp_journal_notice(struct gp_journal *journal, int64_t process, int64_t time
     row.topic = gp_writer_text(journal->writer, topic);
     row.message = gp_writer_text(journal->writer, message);
     gp_note(journal->writer, &row);
+    journal->is_partial |= is_partial;
     warn_once(journal->summary, message);
 }
 

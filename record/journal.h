@@ -12,6 +12,7 @@ struct gp_journal {
     struct gp_record_summary *summary;
     struct gp_symbols *symbols;
     int64_t recording;
+    bool is_partial; // A notice has said so.
     // A time far outside these is on another tool's clock, or garbage.
     int64_t start_ns;
     int64_t now_ns;

@@ -215,7 +215,7 @@ static void close_trace(struct recorder *recorder) {
     struct gp_journal *journal = &recorder->journal;
     struct gp_record_summary *summary = journal->summary;
     gp_targets_finish(&recorder->targets);
-    if (!summary->cuda_processes && !summary->warnings.count) {
+    if (!summary->cuda_processes && !journal->is_partial) {
         gp_journal_notice(journal, GP_NULL, GP_NULL, "no-cuda", false,
                           "no CUDA activity: no process started the CUDA driver%s",
                           access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0

@@ -175,16 +175,23 @@ static void send_wait(const struct call_info *info, const CUpti_CallbackData *da
 }
 
 // CUPTI records a call when it returns, so only this can show one that never does.
-static void track_blocking(const struct call_info *info, const CUpti_CallbackData *data) {
+static void track_blocking(const struct call_info *info, bool is_driver,
+                           const CUpti_CallbackData *data) {
+    struct harvest *harvest = &collector.harvest;
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (this_thread.blocking_depth++ == 0) {
+            this_thread.call_count_at_entry = harvest->call_count;
             struct gp_enter_message enter = {gp_now_ns(), data->correlationId};
             link_send(GP_OUTGOING(enter, .text = info->name));
         }
     } else if (this_thread.blocking_depth > 0 && --this_thread.blocking_depth == 0) {
         struct gp_leave_message leave = {data->correlationId};
         link_send(GP_OUTGOING(leave));
-        atomic_store_explicit(&collector.has_call_returned, true, memory_order_relaxed);
+        // A driver call may be under some other call, and then has no record of its own.
+        if (harvest->suspicion < STRONG_SUSPICION &&
+            harvest->call_count == this_thread.call_count_at_entry) {
+            harvest->suspicion += is_driver ? 1 : STRONG_SUSPICION;
+        }
     }
 }
 
@@ -194,7 +201,7 @@ void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_Callback
         return;
     }
     if (info->may_block) {
-        track_blocking(info, data);
+        track_blocking(info, is_driver, data);
     }
     bool is_entering = data->callbackSite == CUPTI_API_ENTER;
     if (info->hook <= GP_RECORDS_EVENT && is_entering) {

@@ -87,6 +87,7 @@ bool buffers_read_held(uint64_t before_round);
 // harvest.c and records.c: from CUPTI's records to messages.
 
 #define RECORD_KINDS 64
+#define STRONG_SUSPICION 50
 
 struct name_slot {
     const char *address;
@@ -99,6 +100,8 @@ struct harvest {
     size_t record_sizes[RECORD_KINDS];
     struct name_slot kernel_names[GP_KERNEL_NAME_SLOTS];
     bool is_call_name_sent[2][GP_CALL_IDS];
+    // Evidence that calls are made whose records do not come. Each call's record resets it.
+    _Atomic unsigned suspicion;
     _Atomic uint64_t call_count;
     _Atomic bool is_giving_up; // Untimed work is now work that never finished.
     _Atomic bool has_fault;
@@ -221,6 +224,7 @@ struct thread_state {
     size_t range_capacity;
     struct known_stream streams[8];
     int blocking_depth;
+    uint64_t call_count_at_entry;
     const void *runtime_callback;
     struct closure *enqueuing;
     struct gp_callback_message enqueued;
@@ -239,7 +243,6 @@ struct collector {
     _Atomic(struct nvtx_domain *) domains;
     _Atomic uint64_t next_id;           // For ranges and callbacks.
     _Atomic uint64_t stream_generation; // Rises when a stream's handle may come to mean another.
-    _Atomic bool has_call_returned;     // Since the flusher last looked.
     _Atomic bool is_injected;
     _Atomic bool has_failed; // CUPTI has shut itself down, and must not be called.
     bool retires_buffers;    // A flush takes each buffer away from the thread that fills it.

@@ -18,7 +18,7 @@
 struct watch {
     uint64_t round_at_last_period;
     uint64_t call_count;
-    int silent_periods; // Since a call returned whose record has not come; 0 if none has.
+    int silent_periods; // In a row, in which records were overdue and none came.
     bool clock_was_ours;
     int64_t next_probe_ns;
 };
@@ -44,17 +44,17 @@ static bool clock_is_ours(void) {
            (int64_t)theirs <= gp_now_ns();
 }
 
-// A second tool can replace the buffer callbacks and the clock, and CUPTI tells no one.
-static bool is_taken_over(struct watch *watch) {
-    bool has_returned = atomic_exchange(&collector.has_call_returned, false);
-    uint64_t call_count = collector.harvest.call_count;
+static bool records_are_overdue(void) {
     bool has_excuse =
         collector.link.shared->losses[GP_LOSS_CUPTI_DROPPED] || !collector.retires_buffers;
-    if (call_count != watch->call_count || has_excuse) {
-        watch->silent_periods = 0;
-    } else if (has_returned || watch->silent_periods) {
-        watch->silent_periods++;
-    }
+    return collector.harvest.suspicion >= STRONG_SUSPICION && !has_excuse;
+}
+
+// A second tool can replace the buffer callbacks and the clock, and CUPTI tells no one.
+static bool is_taken_over(struct watch *watch) {
+    uint64_t call_count = collector.harvest.call_count;
+    bool is_silent = records_are_overdue() && call_count == watch->call_count;
+    watch->silent_periods = is_silent ? watch->silent_periods + 1 : 0;
     watch->call_count = call_count;
     return watch->silent_periods >= PERIODS_WITHOUT_RECORDS ||
            (watch->clock_was_ours && !clock_is_ours());
@@ -131,8 +131,9 @@ static void flush_until_the_end(void) {
             return;
         }
         if (is_finishing) {
+            bool was_waiting = records_are_overdue();
             collect_the_rest();
-            if (watch.silent_periods && watch.call_count == collector.harvest.call_count) {
+            if (was_waiting && watch.call_count == collector.harvest.call_count) {
                 report_takeover();
             }
             return;

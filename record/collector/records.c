@@ -131,6 +131,7 @@ static void send_call(const void *any, const struct gp_work *base) {
     uint32_t id = record->cbid < GP_CALL_IDS ? record->cbid : 0;
     const struct call_info *info = &collector.calls[is_driver][id];
     harvest->call_count++;
+    harvest->suspicion = 0;
     if (is_sticky(record->returnValue)) {
         harvest->has_fault = true;
     }
