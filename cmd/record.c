@@ -16,6 +16,12 @@ static const struct gp_record_options defaults = GP_RECORD_DEFAULTS;
 static const struct option_spec options[] = {
     {"output", 'o', "FILE", parse_text, MEMBER(output),
      "Write the trace here (gpuperf.data). An older file becomes FILE.old"},
+    {"stacks", 'g', NULL, parse_flag, MEMBER(stacks),
+     "Record the native and Python call stack of every launch, copy, allocation and wait"},
+    {"pytorch", 0, NULL, parse_flag, MEMBER(pytorch),
+     "Record PyTorch's operators and modules as ranges, which ties backward work to forward lines"},
+    {"external-ids", 0, NULL, parse_flag, MEMBER(external_ids),
+     "Record the ids that a framework pushes through CUPTI, as -g also does"},
     {"api", 0, "default|all", parse_choice, MEMBER(api),
      "Record the calls that launch, copy, allocate, load or wait; or every call, which costs more"},
     {"graphs", 0, "nodes|whole", parse_choice, MEMBER(graphs),
@@ -116,7 +122,7 @@ const struct command record_command = {
     .description = "Runs COMMAND, unmodified, and writes a trace of the kernels, copies, API calls "
                    "and NVTX ranges of every process under it. Returns COMMAND's own status.",
     .examples = "gpuperf record ./app\n"
-                "gpuperf record -o train.data -- python train.py --epochs 1\n"
+                "gpuperf record -g -o train.data -- python train.py --epochs 1\n"
                 "gpuperf record --graphs whole --max-size 1G ./server",
     .groups = {{options, 0}},
     .defaults = &defaults,

@@ -7,6 +7,7 @@ add_library(record STATIC
   decode_devices.c
   decode_gpu.c
   decode_nvtx.c
+  decode_sources.c
   decoder.c
   doctor/bench.c
   doctor/child.c
@@ -25,10 +26,16 @@ add_library(record STATIC
   pending.c
   record.c
   signals.c
-  symbols.c
+  stacks/call_stacks.c
+  stacks/debug_info.c
+  stacks/extras.c
+  stacks/spans.c
+  stacks/symbolizer.c
+  stacks/symbols.c
+  stacks/user_code.c
   targets.c
   trace_file.c)
-target_link_libraries(record PUBLIC format PRIVATE deps::dw Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(record PUBLIC format PRIVATE deps::dw deps::z Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(record PRIVATE deps::cuda_headers)
 
 set(collector_file ${CMAKE_CURRENT_BINARY_DIR}/collector/libcollector.so)
@@ -36,3 +43,21 @@ add_dependencies(record collector)
 set_source_files_properties(image.c PROPERTIES
   OBJECT_DEPENDS ${collector_file}
   COMPILE_DEFINITIONS GP_COLLECTOR_FILE="${collector_file}")
+
+# What the target needs for -g and --pytorch is embedded too.
+find_library(unwind_LIBRARY libunwind.so.8 REQUIRED)
+set(unwinder_file ${CMAKE_CURRENT_BINARY_DIR}/unwinder.so)
+set(python_site_file ${CMAKE_CURRENT_BINARY_DIR}/python_site.zip)
+add_executable(isolate_unwinder stacks/isolate_unwinder.c)
+add_custom_command(OUTPUT ${unwinder_file}
+  COMMAND isolate_unwinder ${unwind_LIBRARY} ${unwinder_file}
+  DEPENDS isolate_unwinder ${unwind_LIBRARY})
+add_custom_command(OUTPUT ${python_site_file}
+  COMMAND ${CMAKE_COMMAND} -E tar cf ${python_site_file} --format=zip --mtime=2000-01-01UTC
+          sitecustomize.py
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/stacks
+  DEPENDS stacks/sitecustomize.py)
+set_source_files_properties(stacks/extras.c PROPERTIES
+  OBJECT_DEPENDS "${unwinder_file};${python_site_file}"
+  COMPILE_DEFINITIONS
+    "GP_UNWINDER_FILE=\"${unwinder_file}\";GP_PYTHON_SITE_FILE=\"${python_site_file}\"")

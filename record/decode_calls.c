@@ -3,7 +3,7 @@
 
 static void release_inner_call(struct gp_decoder *decoder, struct gp_decoded_thread *thread) {
     if (thread->inner_call.correlation != GP_NULL) {
-        gp_write(decoder->writer, decoder->process, &thread->inner_call);
+        gp_call_stacks_write(decoder->stacks, &thread->inner_call);
         thread->inner_call.correlation = GP_NULL;
     }
 }
@@ -19,6 +19,8 @@ void gp_decode_call(struct gp_decoder *decoder, const struct gp_call_message *ca
     row.duration = gp_decoder_duration(decoder, call->start_ns, call->end_ns);
     row.correlation = gp_decoder_correlation(decoder, call->correlation);
     row.name = call->name_slot < GP_NAME_SLOTS ? decoder->names[call->name_slot].text : GP_NULL;
+    row.stack = (uint32_t)call->stack;
+    gp_write_external_ids(decoder, &row);
     if (thread->open_call.correlation == row.correlation) {
         thread->open_call.start = GP_NULL;
     }
@@ -29,7 +31,7 @@ void gp_decode_call(struct gp_decoder *decoder, const struct gp_call_message *ca
     if (call->is_driver && row.correlation != GP_NULL) {
         thread->inner_call = row;
     } else {
-        gp_write(decoder->writer, decoder->process, &row);
+        gp_call_stacks_write(decoder->stacks, &row);
     }
 }
 
@@ -38,7 +40,8 @@ void gp_decode_enter(struct gp_decoder *decoder, const struct gp_enter_message *
     struct gp_decoded_thread *thread = gp_decoder_thread(decoder, envelope->tid);
     thread->open_call =
         GP_ROW(api, .thread = thread->id, .start = gp_decoder_time(decoder, enter->time_ns));
-    thread->open_call.correlation = gp_decoder_correlation(decoder, (uint32_t)enter->correlation);
+    thread->open_call.correlation = gp_decoder_correlation(decoder, enter->correlation);
+    thread->open_call.stack = enter->stack;
     thread->open_call.name = gp_decoder_label(decoder, envelope, 0, SIZE_MAX);
 }
 
@@ -52,15 +55,17 @@ void gp_decoder_flush(struct gp_decoder *decoder) {
     for (size_t i = 0; i < decoder->threads.count; i++) {
         release_inner_call(decoder, &decoder->threads.items[i]);
     }
+    gp_call_stacks_flush(decoder->stacks);
 }
 
 void gp_finish_calls(struct gp_decoder *decoder) {
     gp_decoder_flush(decoder);
     for (size_t i = 0; i < decoder->threads.count; i++) {
         if (decoder->threads.items[i].open_call.start != GP_NULL) {
-            gp_write(decoder->writer, decoder->process, &decoder->threads.items[i].open_call);
+            gp_call_stacks_write(decoder->stacks, &decoder->threads.items[i].open_call);
         }
     }
+    gp_call_stacks_finish(decoder->stacks);
 }
 
 void gp_decode_wait(struct gp_decoder *decoder, const struct gp_wait_message *wait,

@@ -34,12 +34,11 @@ static int64_t category_name(struct gp_decoder *decoder, int64_t domain, uint32_
     return name;
 }
 
-// A mark has all the fields that an annotation gives.
+// A mark has all the fields that an annotation gives. This leaves out the name.
 static struct gp_mark_row describe(struct gp_decoder *decoder,
                                    const struct gp_annotation *annotation,
                                    const struct gp_envelope *envelope) {
     struct gp_mark_row row = GP_ROW(mark, .start = gp_decoder_time(decoder, annotation->time_ns));
-    row.name = gp_decoder_text(decoder, envelope, annotation->domain_size, SIZE_MAX);
     row.thread = gp_decoder_thread(decoder, envelope->tid)->id;
     row.domain = gp_decoder_label(decoder, envelope, 0, annotation->domain_size);
     row.payload = annotation->has_payload ? gp_from_real(annotation->payload) : GP_NULL;
@@ -50,6 +49,7 @@ static struct gp_mark_row describe(struct gp_decoder *decoder,
 void gp_decode_mark(struct gp_decoder *decoder, const struct gp_mark_message *mark,
                     const struct gp_envelope *envelope) {
     struct gp_mark_row row = describe(decoder, &mark->annotation, envelope);
+    row.name = gp_decoder_text(decoder, envelope, mark->annotation.domain_size, SIZE_MAX);
     gp_write(decoder->writer, decoder->process, &row);
 }
 
@@ -75,9 +75,9 @@ void gp_decode_range_begin(struct gp_decoder *decoder, const struct gp_range_beg
         return;
     }
     struct gp_mark_row mark = describe(decoder, &begin->annotation, envelope);
-    range->row = GP_ROW(range, .start = mark.start, .name = mark.name, .thread = mark.thread,
-                        .domain = mark.domain, .payload = mark.payload, .category = mark.category);
-    range->row.source = gp_writer_text(decoder->writer, GP_SOURCE_ANNOTATION);
+    range->row = GP_ROW(range, .start = mark.start, .thread = mark.thread, .domain = mark.domain,
+                        .payload = mark.payload, .category = mark.category);
+    gp_name_range(decoder, envelope, begin->annotation.domain_size, &range->row);
     range->has_begun = true;
     range->is_pushed = begin->is_pushed;
     write_if_whole(decoder, range, begin->id);

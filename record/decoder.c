@@ -11,6 +11,7 @@ void gp_decoder_start(struct gp_decoder *decoder, struct gp_journal *journal, in
                                    .writer = journal->writer,
                                    .process = process,
                                    .latest_correlation = GP_NULL};
+    decoder->stacks = gp_call_stacks_create(journal->writer, process, journal->symbolizer);
     decoder->names = gp_allocate(GP_NAME_SLOTS, sizeof *decoder->names);
     for (size_t slot = 0; slot < GP_NAME_SLOTS; slot++) {
         decoder->names[slot].text = GP_NULL;
@@ -81,7 +82,7 @@ void gp_decode_piece(struct gp_decoder *decoder, const struct gp_piece_message *
     }
 }
 
-static char *copy_text(const struct gp_envelope *envelope, size_t from, size_t size) {
+char *gp_envelope_copy(const struct gp_envelope *envelope, size_t from, size_t size) {
     from = GP_MIN(from, envelope->text_size);
     size = GP_MIN(size, envelope->text_size - from);
     return gp_format("%.*s", (int)size, size ? envelope->text + from : "");
@@ -90,7 +91,7 @@ static char *copy_text(const struct gp_envelope *envelope, size_t from, size_t s
 void gp_decode_name(struct gp_decoder *decoder, const struct gp_name_message *name,
                     const struct gp_envelope *envelope) {
     if (name->slot < GP_NAME_SLOTS) {
-        char *symbol = copy_text(envelope, 0, SIZE_MAX);
+        char *symbol = gp_envelope_copy(envelope, 0, SIZE_MAX);
         char *demangled = gp_demangle(symbol);
         decoder->names[name->slot].text =
             *symbol ? gp_writer_text(decoder->writer, demangled) : GP_NULL;
@@ -101,8 +102,8 @@ void gp_decode_name(struct gp_decoder *decoder, const struct gp_name_message *na
 
 void gp_decode_property(struct gp_decoder *decoder, const struct gp_property_message *property,
                         const struct gp_envelope *envelope) {
-    char *name = copy_text(envelope, 0, property->name_size);
-    char *value = copy_text(envelope, property->name_size, SIZE_MAX);
+    char *name = gp_envelope_copy(envelope, 0, property->name_size);
+    char *value = gp_envelope_copy(envelope, property->name_size, SIZE_MAX);
     gp_journal_property(decoder->journal, decoder->process, name, value);
     free(name);
     free(value);
@@ -110,8 +111,8 @@ void gp_decode_property(struct gp_decoder *decoder, const struct gp_property_mes
 
 void gp_decode_notice(struct gp_decoder *decoder, const struct gp_notice_message *notice,
                       const struct gp_envelope *envelope) {
-    char *topic = copy_text(envelope, 0, notice->topic_size);
-    char *message = copy_text(envelope, notice->topic_size, SIZE_MAX);
+    char *topic = gp_envelope_copy(envelope, 0, notice->topic_size);
+    char *message = gp_envelope_copy(envelope, notice->topic_size, SIZE_MAX);
     gp_journal_notice(decoder->journal, decoder->process, gp_decoder_time(decoder, notice->time_ns),
                       topic, notice->is_partial, "%s", message);
     free(topic);
@@ -198,6 +199,7 @@ static void release(struct gp_decoder *decoder) {
     gp_pending_free(&decoder->ranges);
     gp_pending_free(&decoder->callbacks);
     free(decoder->threads.items);
+    free(decoder->externals);
     free(decoder->names);
 }
 

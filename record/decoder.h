@@ -6,6 +6,7 @@
 #include "journal.h"
 #include "messages.h"
 #include "pending.h"
+#include "stacks/call_stacks.h"
 
 struct gp_decoded_thread {
     int64_t id;
@@ -42,6 +43,8 @@ struct gp_decoder {
     struct gp_pending work;
     struct gp_pending ranges;
     struct gp_pending callbacks;
+    struct gp_call_stacks *stacks;     // Every call is written through this.
+    struct gp_external_ids *externals; // NULL until the first.
 };
 
 void gp_decoder_start(struct gp_decoder *decoder, struct gp_journal *journal, int64_t process);
@@ -67,6 +70,8 @@ struct gp_envelope {
                           const struct gp_envelope *envelope);
 GP_MESSAGES(GP_DECLARE_DECODE)
 
+// A part of the text, which the caller frees.
+char *gp_envelope_copy(const struct gp_envelope *envelope, size_t from, size_t size);
 // The id of a part of the text, or GP_NULL if that is missing. SIZE_MAX reaches to its end.
 int64_t gp_decoder_text(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,
                         size_t size);
@@ -84,6 +89,11 @@ int64_t gp_decoder_stream(struct gp_decoder *decoder, uint32_t context, uint32_t
                           uint32_t ordinal);
 // Good until another thread is first seen.
 struct gp_decoded_thread *gp_decoder_thread(struct gp_decoder *decoder, uint32_t tid);
+
+void gp_write_external_ids(struct gp_decoder *decoder, const struct gp_api_row *call);
+// Sets the name, source and sequence from the text, which starts at `from`.
+void gp_name_range(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,
+                   struct gp_range_row *range);
 
 void gp_finish_devices(struct gp_decoder *decoder);
 void gp_finish_work(struct gp_decoder *decoder);

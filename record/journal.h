@@ -5,12 +5,13 @@
 
 #include "gpuperf/record.h"
 #include "gpuperf/writer.h"
-#include "symbols.h"
+#include "stacks/symbolizer.h"
 
 struct gp_journal {
     struct gp_writer *writer;
     struct gp_record_summary *summary;
     struct gp_symbols *symbols;
+    struct gp_symbolizer *symbolizer;
     int64_t recording;
     bool is_partial; // A notice has said so.
     // A time far outside these is on another tool's clock, or garbage.

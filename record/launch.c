@@ -25,7 +25,9 @@ void gp_fill_standard_descriptors(void) {
 static unsigned collector_flags(const struct gp_record_options *options) {
     return (options->api == GP_API_ALL ? GP_COLLECT_ALL_CALLS : 0) |
            (options->graphs == GP_GRAPHS_WHOLE ? GP_COLLECT_WHOLE_GRAPHS : 0) |
-           (options->unified_memory ? GP_COLLECT_UNIFIED_MEMORY : 0);
+           (options->unified_memory ? GP_COLLECT_UNIFIED_MEMORY : 0) |
+           (options->stacks ? GP_COLLECT_STACKS : 0) |
+           (options->stacks || options->external_ids ? GP_COLLECT_EXTERNAL_IDS : 0);
 }
 
 static void set_environment(const struct gp_launch *launch) {
@@ -36,6 +38,7 @@ static void set_environment(const struct gp_launch *launch) {
     free(settings);
     setenv("CUDA_INJECTION64_PATH", launch->collector_path, true);
     setenv("NVTX_INJECTION64_PATH", launch->collector_path, true);
+    gp_extras_export(launch->extras);
     if (options->cupti) {
         char *absolute = realpath(options->cupti, NULL); // The command may change folder.
         setenv(GP_CUPTI_VARIABLE, absolute ? absolute : options->cupti, true);

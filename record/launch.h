@@ -4,6 +4,7 @@
 
 #include "gpuperf/record.h"
 #include "signals.h"
+#include "stacks/extras.h"
 
 // If a standard descriptor is closed, a file of ours would take its number, and get our messages.
 // This fills such places in a way that the command does not inherit.
@@ -14,6 +15,7 @@ struct gp_launch {
     const struct gp_signals *signals;
     const char *collector_path;
     const char *socket_name;
+    const struct gp_extras *extras;
 };
 
 // Returns the pid; or 0, with `*status` set to one of GP_STATUS_*.

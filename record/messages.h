@@ -17,6 +17,10 @@
 #define GP_NO_NAME UINT32_MAX
 #define GP_NO_ID UINT32_MAX
 
+// The ids of stacks, and of the places in them, run from 1 to below this.
+#define GP_MOST_STACKS (1 << 18)
+#define GP_BUILD_ID_DIGITS 40
+
 // M(CONSTANT, name): struct gp_<name>_message, which the recorder's decode_<name> receives.
 // clang-format off
 #define GP_MESSAGES(M) \
@@ -25,7 +29,8 @@
     M(KERNEL, kernel) M(MEMCPY, memcpy) M(MEMSET, memset) M(GRAPH, graph) \
     M(ALLOCATION, allocation) M(MIGRATION, migration) M(OVERHEAD, overhead) \
     M(CALL, call) M(ENTER, enter) M(LEAVE, leave) M(WAIT, wait) M(CALLBACK, callback) \
-    M(RANGE_BEGIN, range_begin) M(RANGE_END, range_end) M(MARK, mark) M(CATEGORY, category)
+    M(RANGE_BEGIN, range_begin) M(RANGE_END, range_end) M(MARK, mark) M(CATEGORY, category) \
+    M(PLACE, place) M(STACK, stack) M(ORIGIN, origin) M(EXTERNAL, external)
 // clang-format on
 
 #define GP_MESSAGE_CONSTANT(CONSTANT, name) GP_MESSAGE_##CONSTANT,
@@ -202,12 +207,14 @@ struct gp_call_message {
     uint32_t result;
     uint16_t name_slot;
     uint16_t is_driver;
+    uint64_t stack; // Or 0.
 };
 
 // The writing thread is in a call that may block. Text: the call's name.
 struct gp_enter_message {
     int64_t time_ns;
-    uint64_t correlation;
+    uint32_t correlation;
+    uint32_t stack; // Or 0.
 };
 
 struct gp_leave_message {
@@ -277,6 +284,35 @@ struct gp_mark_message {
 struct gp_category_message {
     uint32_t category;
     uint32_t domain_size;
+};
+
+// A frame of a stack. Text: a file's build id in hex, then its path; or for Python, the function,
+// then its file.
+struct gp_place_message {
+    uint64_t address; // Within that file.
+    uint32_t id;
+    int32_t line;
+    uint32_t prefix_size;
+    uint32_t is_python;
+};
+
+// Text: the kernel that it first launched, if any, then the ids of its places, innermost first.
+struct gp_stack_message {
+    uint32_t id;
+    uint32_t kernel_size;
+};
+
+struct gp_origin_message {
+    int64_t time_ns;
+    uint64_t node;
+    uint32_t graph;
+    uint32_t correlation;
+};
+
+struct gp_external_message {
+    uint64_t id;
+    uint32_t correlation;
+    uint32_t kind;
 };
 
 #endif

@@ -26,6 +26,7 @@ struct recorder {
     struct gp_signals signals;
     struct gp_trace_file file;
     struct gp_image collector;
+    struct gp_extras extras;
     struct gp_listener listener;
     struct gp_journal journal;
     struct gp_targets targets;
@@ -44,6 +45,7 @@ static bool set_up(struct recorder *recorder, struct gp_error *error) {
     if (!gp_signals_take(&recorder->signals, error) ||
         !gp_trace_file_create(&recorder->file, options->output, error) ||
         !gp_image_unpack_collector(&recorder->collector, error) ||
+        !gp_extras_unpack(&recorder->extras, options, error) ||
         !gp_listener_open(&recorder->listener, error)) {
         return false;
     }
@@ -238,7 +240,7 @@ static bool run(struct recorder *recorder, struct gp_error *error) {
     struct gp_journal *journal = &recorder->journal;
     describe_recording(journal, recorder->options);
     struct gp_launch launch = {recorder->options, &recorder->signals, recorder->collector.path,
-                               recorder->listener.name};
+                               recorder->listener.name, &recorder->extras};
     recorder->command = gp_launch(&launch, &journal->summary->exit_code, error);
     if (!recorder->command) {
         return false;
@@ -258,8 +260,11 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
         .options = options,
         .file.fd = -1,
         .collector.fd = -1,
+        .extras = GP_NO_EXTRAS,
         .listener.fd = -1,
-        .journal = {.summary = summary, .symbols = gp_symbols_create()},
+        .journal = {.summary = summary,
+                    .symbols = gp_symbols_create(),
+                    .symbolizer = gp_symbolizer_create()},
         .targets.journal = &recorder.journal,
     };
     bool has_run = set_up(&recorder, error) && run(&recorder, error);
@@ -271,7 +276,9 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     gp_signals_dismiss_witness(&recorder.signals);
     gp_listener_close(&recorder.listener);
     gp_image_close(&recorder.collector);
+    gp_extras_close(&recorder.extras);
     gp_writer_free(recorder.journal.writer);
+    gp_symbolizer_free(recorder.journal.symbolizer);
     gp_symbols_free(recorder.journal.symbols);
     return has_run;
 }

@@ -28,12 +28,16 @@
 
 // "SOCKET BUFFER_BYTES FLAGS": all that a collector needs to know before it has connected.
 #define GP_SETTINGS_VARIABLE "GPUPERF_COLLECTOR"
+// With GP_COLLECT_STACKS, the path of libunwind.
+#define GP_UNWINDER_VARIABLE "GPUPERF_UNWINDER"
 #define GP_SOCKET_NAME_SIZE 64
 
 enum gp_collector_flag {
     GP_COLLECT_ALL_CALLS = 1 << 0,
     GP_COLLECT_WHOLE_GRAPHS = 1 << 1,
     GP_COLLECT_UNIFIED_MEMORY = 1 << 2,
+    GP_COLLECT_STACKS = 1 << 3,
+    GP_COLLECT_EXTERNAL_IDS = 1 << 4,
 };
 
 #define GP_SLAB_SIZE (16 << 10)

@@ -32,6 +32,9 @@ struct gp_record_options {
     enum gp_api_mode api;
     enum gp_graph_mode graphs;
     bool unified_memory;
+    bool stacks;
+    bool pytorch;
+    bool external_ids;    // Implied by `stacks`.
     int64_t buffer_bytes; // For each traced process.
     int64_t max_bytes;    // Of the file, or 0.
     int64_t linger_ns;    // How long to wait for processes that outlive the command.

@@ -11,12 +11,19 @@ add_library(collector MODULE
   link.c
   modules.c
   nvtx.c
+  origins.c
+  places.c
+  python.c
   records.c
+  stacks.c
+  table.c
   threads.c
-  tracing.c)
-target_include_directories(collector PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  tracing.c
+  unwinder.c)
+target_include_directories(collector PRIVATE ${PROJECT_SOURCE_DIR}/include ${xxhash_INCLUDE_DIR})
 target_link_libraries(collector PRIVATE deps::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(collector PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_options(collector PRIVATE
+  -static-libgcc
   LINKER:-z,nodelete LINKER:-z,now LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   $<$<NOT:$<CONFIG:Debug>>:LINKER:--strip-debug>)

@@ -13,6 +13,8 @@ enum hook {
     HOOK_STREAM_CALLBACK,
     HOOK_RUNTIME_CALLBACK,
     HOOK_NEW_CONTEXT,
+    HOOK_BEGIN_CAPTURE,
+    HOOK_END_CAPTURE,
     HOOK_NONE,
 };
 
@@ -31,6 +33,9 @@ static const struct {
     {"cudaStreamAddCallback", HOOK_RUNTIME_CALLBACK},
     {"cuDevicePrimaryCtxRetain", HOOK_NEW_CONTEXT},
     {"cuCtxCreate", HOOK_NEW_CONTEXT},
+    {"cuStreamBeginCapture", HOOK_BEGIN_CAPTURE},
+    {"cuStreamBeginCaptureToGraph", HOOK_BEGIN_CAPTURE},
+    {"cuStreamEndCapture", HOOK_END_CAPTURE},
 };
 
 // Patterns for what follows "cuda" or "cu".
@@ -40,6 +45,7 @@ static const char *const recorded_calls[] = {
     "StreamAddCallback",
     "GraphInstantiate*",
     "GraphUpload",
+    "GraphAdd*Node",
     "StreamBeginCapture*",
     "StreamEndCapture",
     "Memcpy*",
@@ -70,6 +76,8 @@ static const char *const recorded_calls[] = {
     "EventRecord*",
     NULL,
 };
+static const char *const capturable_calls[] = {"Launch*", "GraphLaunch", "Memcpy*", "Memset*",
+                                               NULL};
 static const char *const blocking_calls[] = {"*Synchronize", "Memcpy*", "Free", "MemFree", NULL};
 
 static bool matches_any(const char *const *patterns, const char *name) {
@@ -91,13 +99,21 @@ static struct call_info describe(const char *full_name) {
         return info;
     }
     const char *rest = info.name + (strncmp(info.name, "cuda", 4) == 0 ? 4 : 2);
-    info.is_recorded =
-        collector.link.flags & GP_COLLECT_ALL_CALLS || matches_any(recorded_calls, rest);
+    bool matters = matches_any(recorded_calls, rest);
+    info.is_recorded = matters || collector.link.flags & GP_COLLECT_ALL_CALLS;
+    info.is_located =
+        (matters && collector.stacks.of_call) || fnmatch("GraphAdd*Node", rest, 0) == 0;
+    info.is_capturable = matches_any(capturable_calls, rest);
+    info.launches_kernel = fnmatch("Launch*Kernel*", rest, 0) == 0 && !strstr(rest, "MultiDevice");
     info.may_block = matches_any(blocking_calls, rest);
     for (size_t i = 0; i < COUNT_OF(hooks); i++) {
         info.hook = strcmp(hooks[i].name, info.name) == 0 ? hooks[i].hook : info.hook;
     }
     return info;
+}
+
+static bool needs_callback(const struct call_info *info) {
+    return info->name && (info->may_block || info->is_located || info->hook != HOOK_NONE);
 }
 
 static void switch_calls(bool is_driver, bool is_on) {
@@ -120,7 +136,7 @@ static void switch_calls(bool is_driver, bool is_on) {
         if (info->is_recorded && enable_one) {
             enable_one(id, is_on);
         }
-        if (info->name && (info->may_block || info->hook != HOOK_NONE)) {
+        if (needs_callback(info)) {
             cupti->EnableCallback(is_on, collector.subscriber, domain, id);
         }
     }
@@ -129,6 +145,17 @@ static void switch_calls(bool is_driver, bool is_on) {
 void calls_switch(bool is_on) {
     switch_calls(false, is_on);
     switch_calls(true, is_on);
+}
+
+// The driver's callbacks are enough: they fire under the runtime's calls too, with the same id.
+void calls_watch_capturable(bool is_on) {
+    for (CUpti_CallbackId id = 1; id < GP_CALL_IDS; id++) {
+        const struct call_info *info = &collector.calls[true][id];
+        if (info->is_capturable && !needs_callback(info)) {
+            collector.cupti.EnableCallback(is_on, collector.subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                                           id);
+        }
+    }
 }
 
 uint32_t calls_stream_id(CUcontext context, CUstream stream, bool is_per_thread) {
@@ -181,7 +208,8 @@ static void track_blocking(const struct call_info *info, bool is_driver,
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (this_thread.blocking_depth++ == 0) {
             this_thread.call_count_at_entry = harvest->call_count;
-            struct gp_enter_message enter = {gp_now_ns(), data->correlationId};
+            struct gp_enter_message enter = {gp_now_ns(), data->correlationId,
+                                             places_send(this_thread.call.stack, NULL)};
             link_send(GP_OUTGOING(enter, .text = info->name));
         }
     } else if (this_thread.blocking_depth > 0 && --this_thread.blocking_depth == 0) {
@@ -200,6 +228,9 @@ void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_Callback
     if (!info->name) {
         return;
     }
+    if (info->is_located || info->is_capturable) {
+        stacks_on_call(info->name, info->launches_kernel, data);
+    }
     if (info->may_block) {
         track_blocking(info, is_driver, data);
     }
@@ -210,6 +241,8 @@ void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_Callback
         host_function_on_driver_call(data, info->hook == HOOK_STREAM_CALLBACK, info->is_per_thread);
     } else if (info->hook == HOOK_RUNTIME_CALLBACK) {
         host_function_on_runtime_call(data);
+    } else if (info->hook == HOOK_BEGIN_CAPTURE || info->hook == HOOK_END_CAPTURE) {
+        origins_on_capture_call(info->hook == HOOK_BEGIN_CAPTURE, data);
     } else if (info->hook == HOOK_NEW_CONTEXT) {
         is_entering ? threads_begin_stage() : threads_end_stage("context creation");
     }

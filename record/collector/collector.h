@@ -11,6 +11,7 @@
 #include "../lane.h"
 #include "cupti_api.h"
 #include "gpuperf/clock.h"
+#include "stacks.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define EXPORTED __attribute__((visibility("default")))
@@ -125,11 +126,16 @@ struct call_info {
     const char *name;
     bool is_recorded;
     bool may_block;
+    bool is_located;    // With -g, its stack is taken.
+    bool is_capturable; // It can become a node of a graph.
+    bool launches_kernel;
     bool is_per_thread; // A NULL stream means the thread's own.
     uint8_t hook;
 };
 
 void calls_switch(bool is_on);
+// Switches the callbacks that say which call a captured node came from.
+void calls_watch_capturable(bool is_on);
 void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackData *data);
 // GP_NO_ID if it is not known.
 uint32_t calls_stream_id(CUcontext context, CUstream stream, bool is_per_thread);
@@ -182,9 +188,17 @@ struct module_address {
 };
 
 struct module_address modules_locate(const void *address);
+// Writes the build id of the file that holds the address, or an empty text.
+void modules_build_id(const void *address, char digits[GP_BUILD_ID_DIGITS + 1]);
+uint64_t modules_unload_count(void);
 bool modules_include(const char *part_of_name);
 // Makes the program's and Python's own calls to `symbol` go to `replacement`.
 void modules_redirect(const char *symbol, void (*replacement)(int));
+// Gives what a file's use of a symbol should reach, or NULL to leave it. `own_definition` is NULL
+// for an import.
+typedef void *(*binding_chooser)(const char *symbol, void *own_definition);
+// Binds anew the functions that the file holding `address` calls.
+void modules_rebind(const void *address, binding_chooser choose);
 
 // entry.c: the entry points, and the ends of the process and its threads.
 
@@ -195,6 +209,8 @@ void entry_install_handlers(void);
 
 typedef const void *(*nvtx_export_table)(uint32_t id);
 bool nvtx_fill_tables(nvtx_export_table get_table);
+// Writes one to four bytes, and returns their end.
+char *put_utf8(char *out, uint32_t character);
 
 struct nvtx_domain {
     struct nvtx_domain *next;
@@ -225,6 +241,7 @@ struct thread_state {
     struct known_stream streams[8];
     int blocking_depth;
     uint64_t call_count_at_entry;
+    struct current_call call;
     const void *runtime_callback;
     struct closure *enqueuing;
     struct gp_callback_message enqueued;
@@ -239,6 +256,8 @@ struct collector {
     struct buffer_pool pool;
     struct harvest harvest;
     struct flusher flusher;
+    struct stacks stacks;
+    struct origins origins;
     struct call_info calls[2][GP_CALL_IDS]; // Runtime, then driver.
     _Atomic(struct nvtx_domain *) domains;
     _Atomic uint64_t next_id;           // For ranges and callbacks.

@@ -13,6 +13,8 @@
     F(GetTimestamp, true) \
     F(GetCallbackName, true) \
     F(GetStreamIdEx, true) \
+    F(GetGraphId, true) \
+    F(GetGraphNodeId, true) \
     F(SetThreadIdType, true) \
     F(Subscribe, true) \
     F(Subscribe_v2, false) \

@@ -9,6 +9,8 @@ struct collector collector = {
     .link.lock = PTHREAD_MUTEX_INITIALIZER,
     .pool.lock = PTHREAD_MUTEX_INITIALIZER,
     .harvest.lock = PTHREAD_MUTEX_INITIALIZER,
+    .stacks.lock = PTHREAD_MUTEX_INITIALIZER,
+    .origins.lock = PTHREAD_MUTEX_INITIALIZER,
 };
 _Thread_local struct thread_state this_thread;
 
@@ -16,6 +18,7 @@ static void on_thread_exit(void *unused) {
     (void)unused;
     threads_send_name(NULL);
     gp_lane_close(&this_thread.lane);
+    stacks_on_thread_exit();
     free(this_thread.ranges);
     free(this_thread.threads_before_stage);
     this_thread = (struct thread_state){0};

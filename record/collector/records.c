@@ -150,8 +150,17 @@ static void send_call(const void *any, const struct gp_work *base) {
         .result = record->returnValue,
         .name_slot = slot,
         .is_driver = is_driver,
+        .stack = stacks_send_for_call(record->correlationId),
     };
     emit(GP_OUTGOING(call, .if_lost = GP_LOSS_EVENT_NO_ROOM));
+}
+
+static void send_external(const void *any, const struct gp_work *base) {
+    (void)base;
+    const CUpti_ActivityExternalCorrelation *record = any;
+    struct gp_external_message external = {record->externalId, record->correlationId,
+                                           record->externalKind};
+    emit(GP_OUTGOING(external, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
 }
 
 static void send_allocation(const void *any, const struct gp_work *base) {
@@ -263,6 +272,7 @@ static const struct {
     [CUPTI_ACTIVITY_KIND_GRAPH_TRACE] = {send_graph, offsetof(CUpti_ActivityGraphTrace, end)},
     [CUPTI_ACTIVITY_KIND_RUNTIME] = {.send = send_call},
     [CUPTI_ACTIVITY_KIND_DRIVER] = {.send = send_call},
+    [CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION] = {.send = send_external},
     [CUPTI_ACTIVITY_KIND_MEMORY2] = {.send = send_allocation},
     [CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] = {.send = send_migration},
     [CUPTI_ACTIVITY_KIND_OVERHEAD] = {.send = send_overhead},

@@ -14,10 +14,9 @@ static const CUpti_ActivityKind traced_kinds[] = {
 };
 
 static const CUpti_CallbackId watched_resources[] = {
-    CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
-    CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-    CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
-    CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+    CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+    CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
 };
 
 static const char *result_name(CUptiResult result) {
@@ -54,7 +53,7 @@ static void trace_unified_memory(void) {
     }
 }
 
-static void on_resource(CUpti_CallbackId id) {
+static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
     if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
         threads_end_stage("cuInit");
         if (collector.link.flags & GP_COLLECT_UNIFIED_MEMORY) {
@@ -62,6 +61,9 @@ static void on_resource(CUpti_CallbackId id) {
         }
     } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
         host_function_on_capture();
+        origins_on_node(false, data->resourceDescriptor);
+    } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
+        origins_on_node(true, data->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING ||
                id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         collector.stream_generation++;
@@ -82,7 +84,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
         calls_on_callback(domain == CUPTI_CB_DOMAIN_DRIVER_API, id, data);
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-        on_resource(id);
+        on_resource(id, data);
     } else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
         on_fatal_error(data);
     }
@@ -160,6 +162,9 @@ static CUptiResult configure(void) {
     for (size_t i = 0; i < COUNT_OF(traced_kinds) && !result; i++) {
         result = cupti->ActivityEnable(traced_kinds[i]);
     }
+    if (!result && collector.link.flags & GP_COLLECT_EXTERNAL_IDS) {
+        result = cupti->ActivityEnable(CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
+    }
     if (!result && collector.link.flags & GP_COLLECT_WHOLE_GRAPHS) {
         result = cupti->ActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
     }
@@ -198,6 +203,7 @@ void tracing_start(void) {
                     found.path);
     }
     prepare_buffers();
+    stacks_start();
     CUptiResult result = configure();
     if (result || !flusher_start()) {
         link_notice("no-cupti", true, "tracing could not start with %s: %s", found.path,
@@ -217,5 +223,6 @@ void tracing_stop(void) {
         collector.cupti.ActivityDisable(traced_kinds[i]);
     }
     collector.cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    collector.cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
     collector.cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
