@@ -7,9 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "collector.h"
 #include "python_layouts.h"
 
+#define FINGERPRINT_BYTES 64
 #define AT(type, object, offset) (*(type const *)((object) + (offset)))
 
 void python_find(void) {
@@ -73,15 +77,32 @@ static int32_t offset_in(const struct python_layout *layout, const char *frame, 
     return offset < 2 * AT(int, code, layout->first_traceable) ? -1 : (int32_t)offset;
 }
 
+static size_t length_of(const char *string) {
+    bool is_compact = AT(uint32_t, string, PYTHON_STRING_STATE) & PYTHON_STRING_IS_COMPACT;
+    return is_compact ? AT(size_t, string, PYTHON_LENGTH) : 0;
+}
+
+static const char *characters_of(const struct python_layout *layout, const char *string) {
+    bool is_ascii = AT(uint32_t, string, PYTHON_STRING_STATE) & PYTHON_STRING_IS_ASCII;
+    return string + (is_ascii ? layout->ascii : layout->wide);
+}
+
+static uint64_t hash_ending(const char *bytes, size_t size, uint64_t seed) {
+    size_t part = size < FINGERPRINT_BYTES ? size : FINGERPRINT_BYTES;
+    return XXH3_64bits_withSeed(bytes + size - part, part, seed + size);
+}
+
+// From 3.12 on, each code object has a serial number. A name is interned, and so has its hash.
 static uint64_t fingerprint(const struct python_layout *layout, const char *code) {
     if (layout->code_version) {
         return AT(uint32_t, code, layout->code_version);
     }
     const char *file = AT(char *, code, layout->file);
-    uint64_t mixed = AT(uint64_t, AT(char *, code, layout->name), PYTHON_STRING_HASH);
-    mixed = 31 * mixed + (uintptr_t)file + AT(uint64_t, file, PYTHON_STRING_HASH);
-    mixed = 31 * mixed + AT(uintptr_t, code, layout->line_table);
-    return 31 * mixed + AT(uint32_t, code, layout->first_line);
+    const char *lines = AT(char *, code, layout->line_table);
+    uint64_t hash = AT(uint64_t, AT(char *, code, layout->name), PYTHON_STRING_HASH) +
+                    ((uint64_t)AT(uint32_t, code, layout->first_line) << 32);
+    hash = hash_ending(characters_of(layout, file), length_of(file), hash);
+    return hash_ending(lines + PYTHON_BYTES_CONTENT, AT(size_t, lines, PYTHON_LENGTH), hash);
 }
 
 size_t python_walk(struct python_frame *frames) {
@@ -119,9 +140,8 @@ static uint32_t character_at(const char *characters, size_t width, size_t index)
 static void copy_string(const struct python_layout *layout, const char *string, char *out,
                         size_t capacity) {
     uint32_t state = AT(uint32_t, string, PYTHON_STRING_STATE);
-    size_t length = state & PYTHON_STRING_IS_COMPACT ? AT(size_t, string, PYTHON_STRING_LENGTH) : 0;
-    const char *characters =
-        string + (state & PYTHON_STRING_IS_ASCII ? layout->ascii : layout->wide);
+    size_t length = length_of(string);
+    const char *characters = characters_of(layout, string);
     const char *limit = out + capacity - 4;
     for (size_t i = 0; i < length && out < limit; i++) {
         uint32_t character = character_at(characters, PYTHON_STRING_WIDTH(state), i);

@@ -9,7 +9,8 @@
 #define PYTHON_VERSIONS "3.9 to 3.14"
 
 #define PYTHON_OBJECT_TYPE 8
-#define PYTHON_STRING_LENGTH 16
+#define PYTHON_LENGTH 16 // Of a string or bytes.
+#define PYTHON_BYTES_CONTENT 32
 #define PYTHON_STRING_HASH 24
 #define PYTHON_STRING_STATE 32
 #define PYTHON_STRING_WIDTH(state) ((state) >> 2 & 7)

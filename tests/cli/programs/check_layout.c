@@ -73,7 +73,9 @@ static void check_strings(const struct python_layout *layout) {
     EQUAL(4, PYTHON_STRING_WIDTH(state));
     EQUAL(PYTHON_STRING_IS_COMPACT, state & (PYTHON_STRING_IS_COMPACT | PYTHON_STRING_IS_ASCII));
     EQUAL(PYTHON_OBJECT_TYPE, offsetof(PyObject, ob_type));
-    EQUAL(PYTHON_STRING_LENGTH, offsetof(PyASCIIObject, length));
+    EQUAL(PYTHON_LENGTH, offsetof(PyASCIIObject, length));
+    EQUAL(PYTHON_LENGTH, offsetof(PyVarObject, ob_size));
+    EQUAL(PYTHON_BYTES_CONTENT, offsetof(PyBytesObject, ob_sval));
     EQUAL(PYTHON_STRING_HASH, offsetof(PyASCIIObject, hash));
     EQUAL(PYTHON_STRING_STATE, offsetof(PyASCIIObject, state));
     EQUAL(layout->ascii, sizeof(PyASCIIObject));
