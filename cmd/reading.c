@@ -3,6 +3,7 @@
 
 #include "gpuperf/health.h"
 #include "gpuperf/input.h"
+#include "gpuperf/views.h"
 
 #define MOST_WARNINGS 10
 
@@ -61,6 +62,20 @@ bool open_reading(struct reading *reading, const struct input_settings *settings
         gp_trace_close(reading->trace);
     }
     return reading->selection;
+}
+
+void advise_on_keys(const struct reading *reading, const char *sort) {
+    const struct gp_selection *selection = reading->selection;
+    const char *advice = gp_missing_stacks_advice(reading->trace);
+    struct gp_error error;
+    fflush(stdout);
+    if (advice &&
+        (gp_uses_key(selection, sort, "caller") || gp_uses_key(selection, sort, "allocation"))) {
+        print_warning("%s", advice);
+    }
+    if (gp_uses_key(selection, sort, "step") && !gp_check_steps(selection, &error)) {
+        print_warning("%s", error.message);
+    }
 }
 
 void close_reading(struct reading *reading) {

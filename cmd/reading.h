@@ -37,6 +37,9 @@ struct reading {
 // Opens the paths of -i and of the operands as one trace. On failure there is nothing to close.
 bool open_reading(struct reading *reading, const struct input_settings *settings, char **operands,
                   struct gp_error *error);
+// Warns if the filters or the keys of --sort, which may be NULL, need stacks or steps that the
+// trace lacks.
+void advise_on_keys(const struct reading *reading, const char *sort);
 // Warns of loss, notices and damage, which reading may have found more of, and closes the trace.
 void close_reading(struct reading *reading);
 

@@ -1,8 +1,18 @@
 // gpuperf report: the overview, or rows grouped by keys.
 #include "gpuperf/report.h"
+#include <string.h>
+
+#include "gpuperf/views.h"
 #include "reading.h"
 
+struct view_settings {
+    bool is_tree;
+    bool is_bottom_up;
+    bool is_outliers;
+};
+
 struct settings {
+    struct view_settings view;
     struct input_settings input;
     struct listing_settings listing;
     struct gp_report_request request;
@@ -18,6 +28,16 @@ static const struct option_spec options[] = {
     {0},
 };
 
+static const struct option_spec view_options[] = {
+    {"tree", 0, NULL, parse_flag, offsetof(struct view_settings, is_tree),
+     "Show GPU time by call stack, from the outermost frame down"},
+    {"bottom-up", 0, NULL, parse_flag, offsetof(struct view_settings, is_bottom_up),
+     "The same tree, from each kernel up to its callers"},
+    {"outliers", 0, NULL, parse_flag, offsetof(struct view_settings, is_outliers),
+     "Put each slow step beside the median one"},
+    {0},
+};
+
 static void print_lists(FILE *stream) {
     fputs("\nKeys:\n", stream);
     gp_list_keys(stream, print_help_row);
@@ -25,25 +45,58 @@ static void print_lists(FILE *stream) {
     gp_list_fields(stream, print_help_row);
 }
 
-static int run(void *untyped, char **operands) {
-    struct settings *settings = untyped;
+static bool check_settings(struct settings *settings, struct gp_error *error) {
     struct gp_report_request *request = &settings->request;
     if (!request->sort && (request->fields || request->order)) {
         request->sort = "kernel";
     }
+    settings->view.is_tree |= settings->view.is_bottom_up;
+    if (settings->view.is_tree + settings->view.is_outliers + (request->sort != NULL) > 1) {
+        return gp_fail_usage(error, "--tree, --outliers and --sort (with --fields and --order) "
+                                    "are different reports; choose one");
+    }
+    return !request->sort || gp_report_check(request, error);
+}
+
+// Alone, two of the keys have reports of their own.
+static bool is_only_key(const struct gp_report_request *request, const char *key) {
+    return request->sort && strcmp(request->sort, key) == 0 && !request->fields && !request->order;
+}
+
+static bool print_chosen(const struct settings *settings, const struct gp_selection *selection,
+                         struct gp_error *error) {
+    const struct gp_report_request *request = &settings->request;
+    struct gp_listing listing =
+        gp_listing_for(stdout, settings->listing.format, settings->listing.limit);
+    if (settings->view.is_outliers) {
+        return gp_print_outliers(selection, &listing, error);
+    }
+    if (is_only_key(request, "step")) {
+        return gp_print_steps(selection, &listing, error);
+    }
+    if (settings->view.is_tree) {
+        gp_print_tree(selection, settings->view.is_bottom_up, &listing);
+    } else if (is_only_key(request, "allocation")) {
+        gp_print_allocations(selection, &listing);
+    } else if (request->sort) {
+        return gp_print_report(selection, request, &listing, error);
+    } else {
+        gp_print_overview(selection, &listing);
+    }
+    return true;
+}
+
+static int run(void *untyped, char **operands) {
+    struct settings *settings = untyped;
     struct gp_error error;
     struct reading reading;
-    if ((request->sort && !gp_report_check(request, &error)) ||
+    if (!check_settings(settings, &error) ||
         !open_reading(&reading, &settings->input, operands, &error)) {
         return print_error(&error);
     }
-    struct gp_listing listing =
-        gp_listing_for(stdout, settings->listing.format, settings->listing.limit);
-    bool ok = true;
-    if (request->sort) {
-        ok = gp_print_report(reading.selection, request, &listing, &error);
-    } else {
-        gp_print_overview(reading.selection, &listing);
+    bool ok = print_chosen(settings, reading.selection, &error);
+    if (ok) {
+        advise_on_keys(&reading, settings->view.is_tree ? "caller" : settings->request.sort);
     }
     close_reading(&reading);
     return ok ? STATUS_OK : print_error(&error);
@@ -59,8 +112,11 @@ const struct command report_command = {
     .examples = "  gpuperf report\n"
                 "  gpuperf report --sort kernel --limit 10\n"
                 "  gpuperf report --sort range,kernel --time 2s,3s\n"
+                "  gpuperf report --sort caller\n"
+                "  gpuperf report --outliers --step train_step\n"
                 "  gpuperf report --sort shape --filter 'kernel=*gemm*' --format csv\n",
     .groups = {{options, offsetof(struct settings, request)},
+               {view_options, offsetof(struct settings, view)},
                {input_options, offsetof(struct settings, input)},
                {listing_options, offsetof(struct settings, listing)}},
     .print_more_help = print_lists,

@@ -9,8 +9,10 @@ add_library(report STATIC
   export/destination.c
   export/duckdb.c
   export/export.c
+  export/folded.c
   export/parquet.c
   export/perfetto.c
+  export/pprof.c
   export/projection.c
   export/sqlite.c
   export/table.c
@@ -70,12 +72,21 @@ add_library(report STATIC
   scan/scan.c
   scan/selection.c
   scan/view.c
+  stacks/advice.c
+  stacks/allocations.c
   stacks/backward.c
   stacks/external.c
   stacks/frames.c
+  stacks/ledger.c
+  stacks/profile.c
   stacks/sites.c
+  stacks/tree.c
+  steps/contrast.c
   steps/launches.c
+  steps/list.c
   steps/marked.c
+  steps/measures.c
+  steps/outliers.c
   steps/pattern.c
   steps/repeated.c
   steps/statistics.c

@@ -10,6 +10,8 @@
 #define GP_EXPORTERS(E) \
     E(chrome,   TEXT,   "A timeline as Chrome trace JSON, in torch.profiler's style") \
     E(perfetto, BINARY, "A timeline as Perfetto's protobuf, which opens at far larger sizes") \
+    E(folded,   TEXT,   "Call stacks weighed by GPU time, one a line, for a flame graph") \
+    E(pprof,    BINARY, "The same as a profile for pprof") \
     E(csv,      TEXT,   "One table of every event, in time order") \
     E(sqlite,   FILE,   "A database with a table for each kind of row") \
     E(parquet,  FOLDER, "A folder with a Parquet file for each kind of row; needs DuckDB")

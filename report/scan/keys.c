@@ -5,6 +5,7 @@
 #include "gpuperf/text.h"
 #include "labels.h"
 #include "stacks/external.h"
+#include "stacks/ledger.h"
 #include "stacks/sites.h"
 #include "steps/steps.h"
 
@@ -131,6 +132,12 @@ static const int64_t *callers(const struct gp_key *key, struct gp_view *view, in
     return gp_view_sites(view, scratch);
 }
 
+static const int64_t *allocations(const struct gp_key *key, struct gp_view *view,
+                                  int64_t *scratch) {
+    (void)key;
+    return gp_view_allocation_sites(view, scratch);
+}
+
 static const int64_t *externals(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
     (void)key;
     return gp_view_external_ids(view, scratch);
@@ -162,10 +169,13 @@ const struct gp_key gp_keys[] = {
      gp_label_text, .scope = GP_ANY_RANGE},
     {"caller", "The line of the user's own code that launched the work", "(no caller)",
      KINDS_WITH_CALL, .values = callers, .label = gp_label_site},
+    {"allocation", "The line that allocated memory; alone, its peak and what it never freed",
+     "(no caller)", KIND(ALLOCATION), allocations, gp_label_site, .names_kind = true,
+     .is_required = true},
     {"external", "The id that a framework gave the launch", "(no id)", KINDS_WITH_CALL, externals,
      gp_label_external_id, .is_numbered = true},
-    {"step", "The iteration of the program's main loop", "(no step)", KINDS_WITH_THREAD, steps,
-     gp_label_step, .is_numbered = true},
+    {"step", "The iteration of the program's main loop; alone, the steps in order", "(no step)",
+     KINDS_WITH_THREAD, steps, gp_label_step, .is_numbered = true},
     {"graph", "The CUDA graph that the work is part of", NULL, GP_GPU_KINDS, graphs, gp_label_graph,
      .is_required = true, .is_on_gpu = true, .is_numbered = true},
     {"shape", "A kernel's grid, block, registers and shared memory", NULL, KIND(KERNEL), shapes,

@@ -42,6 +42,14 @@ bool gp_is_user_python(const char *name) {
     return is_user;
 }
 
+bool gp_is_library_frame(const struct gp_trace *trace, int64_t frame) {
+    if (frame < 0 || frame % 2 == 0) {
+        return frame >= 0 && GP_GET(trace, frame, frame / 2)->is_user != 1;
+    }
+    const char *name = gp_trace_text(trace, frame / 2);
+    return (name[0] == '<' || find_python_line(name)) && !gp_is_user_python(name);
+}
+
 static struct gp_frame_description describe_name(const char *name) {
     const char *open = find_python_line(name);
     if (open) {
@@ -72,8 +80,8 @@ static struct gp_frame_description describe_row(const struct gp_trace *trace, in
 }
 
 struct gp_frame_description gp_describe_frame(const struct gp_trace *trace, int64_t frame) {
-    if (frame == GP_BACKWARD_FRAME) {
-        return describe_name("(backward)");
+    if (frame < 0) {
+        return describe_name(frame == GP_BACKWARD_FRAME ? "(backward)" : "(unnamed)");
     }
     return frame % 2 ? describe_name(gp_trace_text(trace, frame / 2))
                      : describe_row(trace, frame / 2);

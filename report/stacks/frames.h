@@ -7,6 +7,7 @@
 
 // Stands between the stack of a forward operator and the work of its backward one.
 #define GP_BACKWARD_FRAME INT64_C(-1)
+#define GP_UNNAMED_FRAME INT64_C(-2)
 
 static inline int64_t gp_recorded_frame(int64_t frame) {
     return 2 * frame;
@@ -31,6 +32,8 @@ gp_labeller gp_label_site;
 
 // Whether the name of a Python range, "train.py(212): step", is in a file of the user's.
 bool gp_is_user_python(const char *name);
+// Whether it is code, and not the user's. An operator or an annotation is not code.
+bool gp_is_library_frame(const struct gp_trace *trace, int64_t frame);
 
 const char *gp_base_name(const char *path);
 

@@ -22,8 +22,7 @@ struct finder {
     struct gp_step latest;
 };
 
-// "step" also stands for "step 7", "step#7" and "step_7".
-static bool names_step(const char *name, const char *text) {
+bool gp_names_step(const char *name, const char *text) {
     if (!name) {
         return gp_is_profiler_step(text);
     }
@@ -41,7 +40,7 @@ static bool names_step(const char *name, const char *text) {
 static void find_names(struct finder *finder, const char *name) {
     for (size_t id = 0, count = gp_trace_count(finder->trace, GP_STRING); id < count; id++) {
         const char *text = gp_trace_text(finder->trace, (int64_t)id);
-        if (text && names_step(name, text)) {
+        if (text && gp_names_step(name, text)) {
             int64_t number =
                 gp_is_profiler_step(text) ? strtoll(strchr(text, '#') + 1, NULL, 10) : -1;
             gp_map_set(&finder->numbers, (int64_t)id,

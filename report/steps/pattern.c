@@ -8,7 +8,6 @@
 #include "gpuperf/map.h"
 #include "steps/statistics.h"
 
-#define FEWEST_ITERATIONS 3
 #define MANY_ITERATIONS 10
 #define MOST_CANDIDATES 48
 #define LEAST_LIKENESS 0.6
@@ -152,7 +151,7 @@ static void add_candidates(const struct sample *sample, bool is_context, candida
         GP_PUSH(all.items[position].at, i);
     }
     for (size_t i = 0; i < all.count; i++) {
-        if (all.items[i].at.count >= FEWEST_ITERATIONS) {
+        if (all.items[i].at.count >= GP_FEWEST_ITERATIONS) {
             estimate(sample, &all.items[i]);
         }
         if (all.items[i].coverage >= LEAST_COVERAGE) {

@@ -4,6 +4,8 @@
 
 #include "steps/launches.h"
 
+#define GP_FEWEST_ITERATIONS 3
+
 struct gp_pattern {
     uint64_t landmark;
     bool is_context; // The landmark is a launch's context, since no symbol comes just once.

@@ -96,7 +96,9 @@ static bool cut_at_landmarks(struct cutter *cutter) {
     while (taken < read) {
         take_launch(cutter, &ring[taken++ & mask]);
     }
-    finish_step(cutter, &cutter->usual);
+    if (2 * cutter->length > pattern->length) { // Less is the program's ending, or a cut.
+        finish_step(cutter, &cutter->usual);
+    }
     free(ring);
     gp_launches_close(launches);
     return read <= SAMPLE_LAUNCHES ||
@@ -119,7 +121,8 @@ void gp_find_repeated_steps(struct gp_steps *steps, const struct gp_trace *trace
         struct gp_step none = {
             .process = process, .number = -1, .end_ns = GP_NULL, .iterations = 1};
         struct cutter cutter = {trace, &pattern, steps, steps->count, none, 0, none};
-        if (learn_pattern(trace, process, shares[i], &pattern) && cut_at_landmarks(&cutter)) {
+        if (learn_pattern(trace, process, shares[i], &pattern) && cut_at_landmarks(&cutter) &&
+            steps->count - cutter.first >= GP_FEWEST_ITERATIONS) {
             return;
         }
         steps->count = cutter.first;

@@ -54,5 +54,8 @@ static inline int64_t gp_step_wall_ns(const struct gp_step *step) {
 }
 
 bool gp_is_profiler_step(const char *name);
+// Whether a range with that text marks a step. `name` is that of --step, or NULL. It is a glob, and
+// "step" also stands for "step 7", "step#7" and "step_7".
+bool gp_names_step(const char *name, const char *text);
 
 #endif

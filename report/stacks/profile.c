@@ -1,0 +1,129 @@
+// Each worker weighs stacks in a tree of its own; the trees are then merged by what frames say.
+#include "profile.h"
+
+#include <inttypes.h>
+
+#include "scan/arithmetic.h"
+#include "scan/names.h"
+
+struct job {
+    const struct gp_trace *trace;
+    const bool *processes;
+    struct gp_profile profile;
+    struct gp_map positions; // Of each frame of frames.h, among the profile's.
+    struct gp_interner descriptions;
+};
+
+struct worker {
+    struct gp_profile profile; // Its paths hold the frames of frames.h.
+    int64_t scratch[GP_CHUNK_ROWS];
+};
+
+static void add_weight(struct gp_profile *profile, int64_t path, struct gp_weight weight) {
+    while (profile->weights.count < profile->paths.all.count) {
+        GP_PUSH(profile->weights, (struct gp_weight){0});
+    }
+    struct gp_weight *sum = &profile->weights.items[path];
+    sum->calls += weight.calls;
+    sum->ns = gp_add_capped(sum->ns, weight.ns);
+}
+
+static void weigh_rows(const void *context, void *state, struct gp_view *view) {
+    const struct job *job = context;
+    struct worker *worker = state;
+    if (job->processes && !job->processes[gp_view_chunk(view)->process]) {
+        return;
+    }
+    const int64_t *paths = gp_view_paths(view, &worker->profile.paths, worker->scratch);
+    const int64_t *names = gp_batch_role(gp_view_batch(view), GP_ROLE_NAME);
+    const int64_t *durations = gp_batch_role(gp_view_batch(view), GP_ROLE_DURATION);
+    struct gp_rows rows = gp_view_rows(view);
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = rows.items[i];
+        int64_t name = names[row] == GP_NULL ? GP_UNNAMED_FRAME : gp_named_frame(names[row]);
+        add_weight(&worker->profile, gp_paths_extend(&worker->profile.paths, paths[row], name),
+                   (struct gp_weight){1, GP_MAX(durations[row], 0)});
+    }
+}
+
+static int64_t position_of_frame(struct job *job, int64_t frame) {
+    int64_t *position = gp_map_at(&job->positions, frame, -1);
+    if (*position >= 0) {
+        return *position;
+    }
+    struct gp_frame_description said = gp_describe_frame(job->trace, frame);
+    char *key = gp_format("%s\n%s\n%" PRId64 "\n%s", said.function, said.file ? said.file : "",
+                          said.line, said.module ? said.module : "");
+    *position = gp_intern(&job->descriptions, key, strlen(key));
+    free(key);
+    if ((size_t)*position < job->profile.frames.count) {
+        gp_frame_description_free(&said);
+    } else {
+        GP_PUSH(job->profile.frames,
+                (struct gp_profile_frame){said, gp_is_library_frame(job->trace, frame)});
+    }
+    return *position;
+}
+
+static void merge_tree(void *context, void *state) {
+    struct job *job = context;
+    struct gp_profile *part = &((struct worker *)state)->profile;
+    int64_t *merged = gp_allocate(part->paths.all.count + 1, sizeof *merged);
+    for (size_t i = 0; i < part->paths.all.count; i++) {
+        struct gp_path path = part->paths.all.items[i];
+        merged[i] = gp_paths_extend(&job->profile.paths,
+                                    path.parent == GP_NULL ? GP_NULL : merged[path.parent],
+                                    position_of_frame(job, path.frame));
+        add_weight(&job->profile, merged[i], part->weights.items[i]);
+    }
+    free(merged);
+    gp_profile_free(part);
+}
+
+struct gp_profile gp_make_profile(const struct gp_selection *selection, const bool *processes) {
+    struct job job = {.trace = gp_selection_trace(selection), .processes = processes};
+    gp_scan(selection, &(struct gp_scanner){GP_GPU_KINDS, &job, sizeof(struct worker), weigh_rows,
+                                            merge_tree});
+    gp_map_free(&job.positions);
+    gp_interner_free(&job.descriptions);
+    return job.profile;
+}
+
+void gp_invert_profile(struct gp_profile *profile) {
+    struct gp_profile inverted = {0};
+    const struct gp_path *paths = profile->paths.all.items;
+    for (size_t i = 0; i < profile->paths.all.count; i++) {
+        if (profile->weights.items[i].calls) {
+            int64_t turned = GP_NULL;
+            for (int64_t path = (int64_t)i; path != GP_NULL; path = paths[path].parent) {
+                turned = gp_paths_extend(&inverted.paths, turned, paths[path].frame);
+            }
+            add_weight(&inverted, turned, profile->weights.items[i]);
+        }
+    }
+    gp_paths_free(&profile->paths);
+    free(profile->weights.items);
+    profile->paths = inverted.paths;
+    profile->weights = inverted.weights;
+}
+
+void gp_profile_free(struct gp_profile *profile) {
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        gp_frame_description_free(&profile->frames.items[i].description);
+    }
+    free(profile->frames.items);
+    free(profile->weights.items);
+    gp_paths_free(&profile->paths);
+}
+
+char *gp_frame_title(const struct gp_frame_description *frame, bool is_brief) {
+    struct gp_name_parts parts = gp_split_name(frame->function);
+    const char *name = is_brief ? parts.scope : frame->function;
+    int size = (int)(is_brief ? (size_t)(parts.templates - name) : strlen(name));
+    if (frame->line != GP_NULL) {
+        return gp_format("%.*s (%s:%" PRId64 ")", size, name, gp_base_name(frame->file),
+                         frame->line);
+    }
+    return frame->module ? gp_format("%.*s (%s)", size, name, gp_base_name(frame->module))
+                         : gp_format("%.*s", size, name);
+}

@@ -1,0 +1,211 @@
+// Prints a profile as a tree, the heaviest branch first.
+#include "gpuperf/text.h"
+#include "gpuperf/views.h"
+#include "scan/arithmetic.h"
+#include "stacks/profile.h"
+#include "table/page.h"
+
+// Text leaves out branches under this share, unless --limit is given.
+#define LEAST_PERCENT 0.5
+#define DEEPEST_INDENT 24
+
+struct node {
+    struct gp_weight total;
+    size_t first_child; // In the tree's `order`.
+    size_t child_count;
+};
+
+struct tree {
+    struct gp_profile profile;
+    struct node *nodes; // For each path, and a last for the root.
+    size_t root;
+    size_t *order; // The paths by parent, then by weight.
+};
+
+// A node that waits to be printed.
+struct visit {
+    size_t path;
+    int64_t parent_row; // Or GP_NULL.
+    int64_t depth;
+    int indent;
+};
+
+typedef GP_ARRAY(struct visit) visit_stack;
+
+static size_t parent_of(const struct tree *tree, size_t path) {
+    int64_t parent = tree->profile.paths.all.items[path].parent;
+    return parent == GP_NULL ? tree->root : (size_t)parent;
+}
+
+static const struct gp_profile_frame *frame_of(const struct tree *tree, size_t path) {
+    return &tree->profile.frames.items[tree->profile.paths.all.items[path].frame];
+}
+
+static int compare_paths(const void *left, const void *right, void *context) {
+    const struct tree *tree = context;
+    size_t a = *(const size_t *)left;
+    size_t b = *(const size_t *)right;
+    int order = GP_COMPARE(parent_of(tree, a), parent_of(tree, b));
+    order = order ? order : GP_COMPARE(tree->nodes[b].total.ns, tree->nodes[a].total.ns);
+    const struct gp_frame_description *one = &frame_of(tree, a)->description;
+    const struct gp_frame_description *other = &frame_of(tree, b)->description;
+    order = order ? order : strcmp(one->function, other->function);
+    return order ? order : GP_COMPARE(one->line, other->line);
+}
+
+static void link_nodes(struct tree *tree) {
+    size_t count = tree->root = tree->profile.paths.all.count;
+    tree->nodes = gp_allocate(count + 1, sizeof *tree->nodes);
+    tree->order = gp_allocate(count + 1, sizeof *tree->order);
+    for (size_t path = count; path-- > 0;) {
+        struct gp_weight *total = &tree->nodes[path].total;
+        struct node *parent = &tree->nodes[parent_of(tree, path)];
+        total->calls += tree->profile.weights.items[path].calls;
+        total->ns = gp_add_capped(total->ns, tree->profile.weights.items[path].ns);
+        parent->total.calls += total->calls;
+        parent->total.ns = gp_add_capped(parent->total.ns, total->ns);
+        parent->child_count++;
+        tree->order[path] = path;
+    }
+    qsort_r(tree->order, count, sizeof *tree->order, compare_paths, tree);
+    for (size_t i = count; i-- > 0;) {
+        tree->nodes[parent_of(tree, tree->order[i])].first_child = i;
+    }
+}
+
+static double percent_of(const struct tree *tree, size_t path) {
+    int64_t whole_ns = tree->nodes[tree->root].total.ns;
+    return whole_ns ? 100.0 * (double)tree->nodes[path].total.ns / (double)whole_ns : 100;
+}
+
+// A library's frame between two others that only hands its work on.
+static bool is_plumbing(const struct tree *tree, size_t path) {
+    const struct node *node = &tree->nodes[path];
+    size_t parent = parent_of(tree, path);
+    return frame_of(tree, path)->is_library && node->child_count == 1 &&
+           frame_of(tree, tree->order[node->first_child])->is_library &&
+           (parent == tree->root ||
+            (frame_of(tree, parent)->is_library && tree->nodes[parent].child_count == 1));
+}
+
+// An only child stays under its parent, or deep stacks would leave no room for names.
+static void push_children(visit_stack *stack, const struct tree *tree, struct visit parent,
+                          double least_percent) {
+    const struct node *node = &tree->nodes[parent.path];
+    bool branches = node->child_count > 1 || parent.path == tree->root;
+    for (size_t i = node->child_count; i-- > 0;) {
+        size_t child = tree->order[node->first_child + i];
+        if (percent_of(tree, child) >= least_percent) {
+            GP_PUSH(*stack, (struct visit){child, parent.parent_row, parent.depth + 1,
+                                           parent.indent + branches});
+        }
+    }
+}
+
+static const struct gp_table_column text_columns[] = {
+    {"share", "share", GP_CELL_PERCENT, 0, NULL},
+    {"total_ns", "total", GP_CELL_DURATION, 0, NULL},
+    {"calls", "calls", GP_CELL_COUNT, 1, NULL},
+    {"frame", "frame", GP_CELL_TEXT, 0, NULL},
+};
+
+static void put_text_row(struct gp_table *table, const struct tree *tree, struct visit visit,
+                         bool begins_branch) {
+    char *title = gp_frame_title(&frame_of(tree, visit.path)->description, true);
+    char *line = gp_format("%*s%c %s", 2 * GP_MIN(visit.indent - 1, DEEPEST_INDENT), "",
+                           begins_branch ? '+' : ' ', title);
+    gp_cell_number(table, gp_from_real(percent_of(tree, visit.path)));
+    gp_cell_number(table, tree->nodes[visit.path].total.ns);
+    gp_cell_number(table, tree->nodes[visit.path].total.calls);
+    gp_cell_text(table, line);
+    free(line);
+    free(title);
+}
+
+static const struct gp_table_column data_columns[] = {
+    {.member = "id", .type = GP_CELL_NUMBER},
+    {.member = "parent", .type = GP_CELL_NUMBER},
+    {.member = "depth", .type = GP_CELL_NUMBER},
+    {.member = "function", .type = GP_CELL_TEXT},
+    {.member = "file", .type = GP_CELL_TEXT},
+    {.member = "line", .type = GP_CELL_NUMBER},
+    {.member = "module", .type = GP_CELL_TEXT},
+    {.member = "calls", .type = GP_CELL_COUNT},
+    {.member = "total_ns", .type = GP_CELL_DURATION},
+    {.member = "self_ns", .type = GP_CELL_DURATION},
+};
+
+static void put_data_row(struct gp_table *table, const struct tree *tree, struct visit visit,
+                         int64_t row) {
+    const struct gp_frame_description *frame = &frame_of(tree, visit.path)->description;
+    gp_cell_number(table, row);
+    gp_cell_number(table, visit.parent_row);
+    gp_cell_number(table, visit.depth);
+    gp_cell_text(table, frame->function);
+    gp_cell_text(table, frame->file);
+    gp_cell_number(table, frame->line);
+    gp_cell_text(table, frame->module);
+    gp_cell_number(table, tree->nodes[visit.path].total.calls);
+    gp_cell_number(table, tree->nodes[visit.path].total.ns);
+    gp_cell_number(table, tree->profile.weights.items[visit.path].ns);
+}
+
+static void put_rows(struct gp_table *table, const struct tree *tree) {
+    int64_t limit = table->page->listing.limit;
+    bool is_text = gp_page_is_text(table->page);
+    double least_percent = is_text && !limit ? LEAST_PERCENT : 0;
+    visit_stack stack = {0};
+    push_children(&stack, tree, (struct visit){tree->root, GP_NULL, -1, 0}, least_percent);
+    bool owes_mark = false;
+    for (int64_t row = 0; stack.count && (!limit || row < limit);) {
+        struct visit visit = stack.items[--stack.count];
+        size_t parent = parent_of(tree, visit.path);
+        owes_mark |= parent == tree->root || tree->nodes[parent].child_count > 1;
+        if (!is_text) {
+            put_data_row(table, tree, visit, row);
+            visit.parent_row = row++;
+        } else if (!is_plumbing(tree, visit.path)) {
+            put_text_row(table, tree, visit, owes_mark);
+            owes_mark = false;
+            row++;
+        }
+        push_children(&stack, tree, visit, least_percent);
+    }
+    free(stack.items);
+}
+
+void gp_print_tree(const struct gp_selection *selection, bool is_bottom_up,
+                   const struct gp_listing *listing) {
+    struct tree tree = {.profile = gp_make_profile(selection, NULL)};
+    if (is_bottom_up) {
+        gp_invert_profile(&tree.profile);
+    }
+    link_nodes(&tree);
+    struct gp_weight whole = tree.nodes[tree.root].total;
+    struct gp_page page;
+    gp_page_open(&page, listing, false);
+    gp_page_paragraph(&page, GP_FAINT, "%s GPU operations, %s; shares are of their summed time, %s",
+                      gp_show_count(whole.calls).text,
+                      is_bottom_up ? "each above its callers" : "each below its callers",
+                      gp_show_duration(whole.ns).text);
+    bool is_text = gp_page_is_text(&page);
+    struct gp_table table =
+        gp_table_begin(&page, "rows", NULL, is_text ? text_columns : data_columns,
+                       is_text ? GP_COUNT_OF(text_columns) : GP_COUNT_OF(data_columns), GP_ROWS);
+    put_rows(&table, &tree);
+    gp_table_end(&table);
+    if (whole.calls && !listing->limit) {
+        gp_page_paragraph(&page, GP_FAINT,
+                          "+ begins a branch. Those under %.1f%% are left out, unless --limit is "
+                          "given.",
+                          LEAST_PERCENT);
+    }
+    if (listing->format == GP_FORMAT_JSON) {
+        gp_json_integer(&page.json, "calls", whole.calls);
+        gp_json_integer(&page.json, "total_ns", whole.ns);
+    }
+    gp_page_close(&page);
+    gp_profile_free(&tree.profile);
+    free(tree.nodes);
+    free(tree.order);
+}

@@ -1,0 +1,130 @@
+// Prints the steps in order, each with its wall time and the work that it launched.
+#include "gpuperf/text.h"
+#include "gpuperf/views.h"
+#include "scan/filter.h"
+#include "steps/measures.h"
+#include "steps/statistics.h"
+#include "table/page.h"
+
+#define STEPS_ON_A_TERMINAL 40
+
+struct list {
+    const struct gp_selection *selection;
+    const struct gp_steps *steps;
+    int64_t *busy_ns;
+    struct gp_groups groups; // By position of the step.
+    GP_ARRAY(int64_t) shown;
+};
+
+static const struct gp_group *work_of(struct list *list, int64_t position) {
+    return gp_group_at(&list->groups, gp_groups_find(&list->groups, &position));
+}
+
+// A step that the window cuts would show all of its wall time and only part of its work.
+static void choose_steps(struct list *list) {
+    for (int64_t i = 0; i < (int64_t)list->steps->count; i++) {
+        if (gp_step_is_in_window(&list->steps->items[i], list->selection) &&
+            (!list->selection->filters.count || work_of(list, i)->calls)) {
+            GP_PUSH(list->shown, i);
+        }
+    }
+}
+
+static void put_step(struct gp_table *table, struct list *list, int64_t position) {
+    const struct gp_trace *trace = list->selection->trace;
+    const struct gp_step *step = &list->steps->items[position];
+    const struct gp_group *work = work_of(list, position);
+    bool is_timed = work->sums[GP_SUM_TIME].count;
+    gp_cell_number(table, step->number);
+    gp_cell_time(table, trace, step->start_ns);
+    gp_cell_number(table, gp_step_wall_ns(step));
+    gp_cell_number(table, list->busy_ns[position]);
+    gp_cell_number(table, gp_step_wall_ns(step) - list->busy_ns[position]);
+    gp_cell_number(table, work->calls);
+    gp_cell_number(table, is_timed || !work->calls ? work->sums[GP_SUM_TIME].total : GP_NULL);
+    gp_cell_number(table, is_timed ? work->min_ns : GP_NULL);
+    gp_cell_number(table, is_timed ? work->max_ns : GP_NULL);
+    gp_cell_number(table, step->iterations);
+    gp_cell_number(table, step->is_warm_up);
+    gp_cell_label(table, trace, gp_label_process, step->process);
+}
+
+static void put_table(struct gp_page *page, struct list *list, size_t count) {
+    const struct gp_step *first = list->steps->items;
+    bool has_processes = first->process != first[list->steps->count - 1].process;
+    const struct gp_table_column columns[] = {
+        {"step", "step", GP_CELL_NUMBER, 0, NULL},
+        {"start_ns", "start", GP_CELL_TIME, 2, NULL},
+        {"wall_ns", "wall", GP_CELL_DURATION, 0, NULL},
+        {"busy_ns", "GPU busy", GP_CELL_DURATION, 0, NULL},
+        {"idle_ns", "GPU idle", GP_CELL_DURATION, 1, NULL},
+        {"calls", "operations", GP_CELL_COUNT, 3, NULL},
+        {"total_ns", NULL, GP_CELL_DURATION, 0, NULL},
+        {"min_ns", NULL, GP_CELL_DURATION, 0, NULL},
+        {"max_ns", NULL, GP_CELL_DURATION, 0, NULL},
+        {"iterations", first->iterations > 1 ? "iterations" : NULL, GP_CELL_COUNT, 0, NULL},
+        {"warm_up", "warm-up", GP_CELL_FLAG, 0, NULL},
+        {"process", has_processes ? "process" : NULL, GP_CELL_LABEL, 0, NULL},
+    };
+    struct gp_table table =
+        gp_table_begin(page, "rows", NULL, columns, GP_COUNT_OF(columns), GP_ROWS);
+    for (size_t i = 0; i < count; i++) {
+        put_step(&table, list, list->shown.items[i]);
+    }
+    gp_table_end(&table);
+}
+
+static void put_summary(struct gp_page *page, const struct list *list) {
+    double *walls_ns = gp_allocate(list->shown.count + 1, sizeof *walls_ns);
+    size_t steady = 0;
+    for (size_t i = 0; i < list->shown.count; i++) {
+        const struct gp_step *step = &list->steps->items[list->shown.items[i]];
+        walls_ns[steady] = (double)gp_step_wall_ns(step);
+        steady += !step->is_warm_up;
+    }
+    int64_t median_ns = steady ? (int64_t)gp_median(walls_ns, steady) : GP_NULL;
+    const char *source = list->steps->are_marked ? "ranges" : "the sequence of kernels";
+    gp_page_paragraph(page, GP_PLAIN,
+                      "%s steps from %s, %zu of them warm-up. Median wall time "
+                      "of the others: %s.",
+                      gp_show_count((int64_t)list->shown.count).text, source,
+                      list->shown.count - steady, gp_show_duration(median_ns).text);
+    if (page->listing.format == GP_FORMAT_JSON) {
+        gp_json_text(&page->json, "source", list->steps->are_marked ? "range" : "sequence");
+        gp_json_integer(&page->json, "row_count", (int64_t)list->shown.count);
+        gp_json_integer(&page->json, "median_wall_ns", median_ns);
+    }
+    free(walls_ns);
+}
+
+bool gp_print_steps(const struct gp_selection *selection, const struct gp_listing *listing,
+                    struct gp_error *error) {
+    struct list list = {.selection = selection, .steps = gp_require_steps(selection, error)};
+    if (!list.steps) {
+        return false;
+    }
+    int64_t *positions = gp_allocate(list.steps->count, sizeof *positions);
+    for (size_t i = 0; i < list.steps->count; i++) {
+        positions[i] = (int64_t)i;
+    }
+    list.groups = gp_group_by_steps(selection, &(struct gp_plan){.kinds = GP_GPU_KINDS}, positions);
+    list.busy_ns = gp_measure_step_busy(selection, list.steps);
+    choose_steps(&list);
+
+    struct gp_page page;
+    gp_page_open(&page, listing, false);
+    size_t usual = listing->is_terminal && gp_page_is_text(&page) ? STEPS_ON_A_TERMINAL : SIZE_MAX;
+    size_t count = GP_MIN(list.shown.count, listing->limit ? (size_t)listing->limit : usual);
+    put_summary(&page, &list);
+    put_table(&page, &list, count);
+    if (count < list.shown.count) {
+        gp_page_paragraph(&page, GP_FAINT, "--limit %zu shows all; --outliers shows the slow ones.",
+                          list.shown.count);
+    }
+    gp_page_close(&page);
+    gp_groups_free(&list.groups);
+    free(list.busy_ns);
+    free(list.shown.items);
+    free(positions);
+    return true;
+}
