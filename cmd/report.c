@@ -22,7 +22,7 @@ static const struct option_spec options[] = {
     {"sort", 's', "KEY[,KEY...]", parse_text, offsetof(struct gp_report_request, sort),
      "Group by these keys"},
     {"fields", 0, "FIELD[,...]", parse_text, offsetof(struct gp_report_request, fields),
-     "Show these figures"},
+     "Show these figures; with a leading +, beside the usual ones"},
     {"order", 0, "FIELD[:asc|:desc]", parse_text, offsetof(struct gp_report_request, order),
      "Rank by this figure or key. The default is total, greatest first"},
     {0},

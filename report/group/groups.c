@@ -15,7 +15,7 @@ struct worker {
 
 static struct gp_groups no_groups(const struct gp_plan *plan) {
     struct gp_groups groups = {.plan = *plan, .slot_bits = FIRST_SLOT_BITS};
-    int8_t kept = 0;
+    int kept = 0;
     for (int sum = 0; sum < GP_SUM_COUNT; sum++) {
         bool is_needed = !gp_sum_measures[sum] || (plan->measures & gp_sum_measures[sum]);
         groups.sum_positions[sum] = is_needed ? kept++ : -1;

@@ -76,7 +76,7 @@ struct gp_group {
 
 struct gp_groups {
     struct gp_plan plan;
-    int8_t sum_positions[GP_SUM_COUNT]; // -1 for one that is not kept.
+    int sum_positions[GP_SUM_COUNT]; // -1 for one that is not kept.
     size_t group_size;
     size_t count;
     struct gp_buffer groups;

@@ -83,7 +83,7 @@ static void measure_launch(const struct gp_tally *tally) {
     const int64_t *starts = role(tally, GP_ROLE_START);
     const int64_t *call_starts = gp_view_call(tally->view, GP_FIELD(api, start));
     const int64_t *call_durations = gp_view_call(tally->view, GP_FIELD(api, duration));
-    const int8_t *positions = tally->groups->sum_positions;
+    const int *positions = tally->groups->sum_positions;
     int launch = positions[GP_SUM_LAUNCH];
     int delay = positions[GP_SUM_DELAY];
     int found = positions[GP_SUM_CALLS_FOUND];

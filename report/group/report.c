@@ -153,7 +153,7 @@ void gp_print_rows(struct gp_page *page, const struct gp_report *report, const c
     }
     for (size_t i = 0; i < field_count; i++) {
         columns[first_field + i] = fields[i]->column;
-        if (report->spec.has_chosen_fields || fields[i] == report->spec.order) {
+        if (report->spec.has_chosen_fields || report->spec.is_asked_for[fields[i] - gp_metrics]) {
             columns[first_field + i].sacrifice = 0;
         }
     }

@@ -10,7 +10,8 @@ struct gp_report_spec {
     const struct gp_metric *fields[GP_MOST_METRICS];
     size_t field_count;
     bool has_chosen_fields;
-    const struct gp_metric *order; // NULL to order by a key.
+    bool is_asked_for[GP_MOST_METRICS]; // Beside the usual fields, by position in gp_metrics.
+    const struct gp_metric *order;      // NULL to order by a key.
     size_t order_key;
     bool is_ascending;
 };

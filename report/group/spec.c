@@ -116,7 +116,11 @@ static unsigned usual_measures(const struct gp_plan *plan) {
     if ((plan->kinds & with_bytes) && plan->kinds != GP_GPU_KINDS) {
         measures |= GP_MEASURE_BYTES;
     }
-    measures |= plan->kinds & (GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK)) ? GP_MEASURE_LAUNCH : 0;
+    // The plain list of kernels is the commonest report, and is far quicker with no join.
+    bool is_plain = plan->key_count == 1 && key_position(plan, "kernel") == 0;
+    if ((plan->kinds & (GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK))) && !is_plain) {
+        measures |= GP_MEASURE_LAUNCH;
+    }
     measures |= plan->kinds & GP_KIND_BIT(GP_MIGRATION) ? GP_MEASURE_FAULTS : 0;
     measures |= plan->kinds & GP_KIND_BIT(GP_API) ? GP_MEASURE_FAILURES : 0;
     measures |= plan->kinds & GP_KIND_BIT(GP_CALLBACK) ? GP_MEASURE_FAILURES | GP_MEASURE_HOLD : 0;
@@ -133,6 +137,22 @@ static unsigned usual_measures(const struct gp_plan *plan) {
     return measures | (has_range && plan->key_count == 1 ? GP_MEASURE_INCLUSIVE : 0);
 }
 
+// Keeps those that were asked for, and puts all in the table's order.
+static void add_usual_fields(struct gp_report_spec *spec, unsigned usual) {
+    for (size_t i = 0; i < spec->field_count; i++) {
+        spec->is_asked_for[spec->fields[i] - gp_metrics] = true;
+    }
+    if (spec->order) {
+        spec->is_asked_for[spec->order - gp_metrics] = true;
+    }
+    spec->field_count = 0;
+    for (size_t i = 0; gp_metrics[i].meaning; i++) {
+        if (spec->is_asked_for[i] || (gp_metrics[i].measure & usual) == gp_metrics[i].measure) {
+            spec->fields[spec->field_count++] = &gp_metrics[i];
+        }
+    }
+}
+
 // Some figures mean something only beside certain keys.
 static bool require(struct gp_plan *plan, const struct gp_metric *metric, unsigned usual,
                     struct gp_error *error) {
@@ -145,18 +165,17 @@ static bool require(struct gp_plan *plan, const struct gp_metric *metric, unsign
 
 bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_request *request,
                        const struct gp_selection *selection, struct gp_error *error) {
-    *spec = (struct gp_report_spec){.has_chosen_fields = request->fields};
+    bool adds_fields = request->fields && request->fields[0] == '+';
+    *spec = (struct gp_report_spec){.has_chosen_fields = request->fields && !adds_fields};
     if (!parse_list(spec, request->sort, add_key, error) ||
-        (request->fields && !parse_list(spec, request->fields, add_field, error)) ||
+        (request->fields && !parse_list(spec, request->fields + adds_fields, add_field, error)) ||
         !parse_order(spec, request->order ? request->order : "total", error)) {
         return false;
     }
     spec->plan.kinds = counted_kinds(&spec->plan, selection);
     unsigned usual = usual_measures(&spec->plan);
-    for (const struct gp_metric *metric = gp_metrics; metric->meaning; metric++) {
-        if (!request->fields && (metric->measure & usual) == metric->measure) {
-            spec->fields[spec->field_count++] = metric;
-        }
+    if (!spec->has_chosen_fields) {
+        add_usual_fields(spec, usual);
     }
     // Ranges with no work are rows, whichever fields are shown.
     spec->plan.measures = usual & GP_MEASURE_RANGES;

@@ -9,11 +9,11 @@ static void kernels_are_ranked_by_total_with_their_launch_cost_and_delay(void **
     ADD_WORK(scene, kernel, "small", 10, 10, 1);
     ADD_WORK(scene, kernel, "small", 40, 15, 2);
     ADD_WORK(scene, kernel, "large", 60, 75, 3);
-    assert_string_equal(CSV_ANSWER(scene, .sort = "kernel"),
+    assert_string_equal(CSV_ANSWER(scene, .sort = "kernel", .fields = "+delay,launch"),
                         "kernel,calls,total_ns,share_percent,mean_ns,min_ns,p50_ns,p99_ns,max_ns,"
-                        "launch_ns,delay_ns,untimed,uncorrelated\n"
-                        "large,1,75,75,75,75,75,75,75,3,40,0,0\n"
-                        "small,2,25,25,13,10,10,15,15,5,20,0,0\n");
+                        "launch_ns,delay_ns,untimed\n"
+                        "large,1,75,75,75,75,75,75,75,3,40,0\n"
+                        "small,2,25,25,13,10,10,15,15,5,20,0\n");
     assert_string_equal(CSV_ANSWER(scene, .sort = "kernel", .fields = "max", .order = "calls"),
                         "kernel,max_ns\nsmall,15\nlarge,75\n");
     assert_string_equal(
