@@ -23,7 +23,7 @@ static void add(gp_event_columns *columns, struct gp_event_column column, const 
     const char *unit = column.type == GP_TYPE_TIME || column.type == GP_TYPE_DURATION ? "_ns" : "";
     snprintf(column.name, sizeof column.name, "%s%s", name, unit);
     int twin = gp_event_column_named(columns, column.name);
-    if (twin >= 0) {
+    if (twin >= 0 && columns->items) {
         columns->items[twin] = column;
     } else {
         GP_PUSH(*columns, column);

@@ -230,6 +230,9 @@ static void settle_top(struct gp_merge *merge) {
     if (!cursor->is_startless) {
         const struct decoder *decoder = &merge->decoders[cursor->chunk->kind];
         const int64_t *row = cursor->buffer + cursor->used * decoder->width;
+        // With many cursors the processor cannot foresee which buffer is read next.
+        __builtin_prefetch(row + decoder->width);
+        __builtin_prefetch(row + 2 * decoder->width - 1);
         cursor->start_ns = row[decoder->start_field];
         cursor->duration_ns = decoder->duration_field < 0 ? GP_NULL : row[decoder->duration_field];
         sift_down(merge, 0);

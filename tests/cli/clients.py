@@ -14,7 +14,7 @@ from harness import BUILD
 # The names in the "names" trace, as every format that holds any UTF-8 gives them back.
 NAMES = [
     'a "b", c\\d\ne',
-    "\x1b[31mred\x9b\u202e",
+    "\x1b[31mred\x9b\u202e\u202c",
     "bad \\xff",
     "bad \\xfe",
     "=1+1",
