@@ -9,6 +9,7 @@
 #include "gpuperf/text.h"
 #include "gpuperf/trace.h"
 
+#define EXCERPT_SIZE 24
 #define NATIVE_MAGIC "\x89gpuperf"
 
 static bool is_sqlite(struct gp_chars head) {
@@ -66,10 +67,15 @@ static void explain_unknown(struct gp_source *source, struct gp_chars head,
         gp_fail(error, "%s is a tar archive; first run: tar -xf %s", name, name);
         return;
     }
+    int shown = 0;
+    while (shown < EXCERPT_SIZE && (size_t)shown < head.size && head.bytes[shown] &&
+           head.bytes[shown] != '\n') {
+        shown++;
+    }
     gp_fail(error,
-            "%s is not a trace: its first bytes are not those of a gpuperf trace, of Chrome JSON "
-            "(as torch.profiler writes) or of an Nsight Systems SQLite export",
-            name);
+            "%s is not a trace: it begins '%.*s', unlike a gpuperf trace, Chrome JSON (as "
+            "torch.profiler writes) or an Nsight Systems SQLite export",
+            name, shown, head.bytes);
 }
 
 static const char *temporary_folder(void) {

@@ -32,7 +32,7 @@ static const struct {
     [GP_OMIT_SHAPE] = {"shapes", false,
                        "kernels kept without their grid, past the limit on launch shapes"},
     [GP_OMIT_TIME] = {"times", true,
-                      "events kept untimed, whose start or duration is unreadable or out of range"},
+                      "events kept untimed, whose time is missing, unreadable or out of range"},
     [GP_OMIT_NOT_EVENT] = {"malformed", true, "entries skipped, which have no phase (\"ph\")"},
     [GP_OMIT_PHASE] = {"skipped", false,
                        "events skipped, which are not spans, instants or counters"},

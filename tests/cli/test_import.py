@@ -231,8 +231,9 @@ def test_a_public_nsys_export_matches_its_own_tables(tmp_path):
     (tmp_path / "plain").write_bytes(gzip.decompress(source.read_bytes()))
     with closing(sqlite3.connect(tmp_path / "plain")) as database:
         [(uncorrelated,)] = database.execute(
-            """SELECT count(*) FROM CUPTI_ACTIVITY_KIND_KERNEL WHERE (globalPid >> 24, correlationId)
-               NOT IN (SELECT globalTid >> 24, correlationId FROM CUPTI_ACTIVITY_KIND_RUNTIME)"""
+            """SELECT count(*) FROM CUPTI_ACTIVITY_KIND_KERNEL
+               WHERE (globalPid >> 24, correlationId) NOT IN
+               (SELECT globalTid >> 24, correlationId FROM CUPTI_ACTIVITY_KIND_RUNTIME)"""
         )
     info = gpuperf_json("info", source)
     kernels = gpuperf_json("report", "--sort", "kernel", "--fields", "+uncorrelated", source)[

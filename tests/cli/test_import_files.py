@@ -139,6 +139,12 @@ def test_whatever_is_skipped_is_counted(tmp_path):
     assert "no end: 1" in warnings
 
 
+def test_an_event_with_no_start_is_untimed_and_is_reported(tmp_path):
+    trace = save(tmp_path, '[{"ph": "X", "cat": "kernel", "name": "k", "ts": null, "dur": 1}]')
+    assert "whose time is missing" in gpuperf("script", trace).stderr
+    assert gpuperf_json("info", trace)["untimed"] == 1
+
+
 def test_arguments_that_never_repeat_stop_being_kept(tmp_path):
     events = (SPAN[:-1] + f', "args": {{"x": "{i:0500000}"}}}}' for i in range(60))
     result = gpuperf("import", save(tmp_path, "\n".join(events)), "-o", tmp_path / "out")
@@ -148,7 +154,7 @@ def test_arguments_that_never_repeat_stop_being_kept(tmp_path):
 
 REFUSED = {
     "is empty": b"",
-    "is not a trace": b"[12:00] starting\n",
+    "is not a trace: it begins '[12:00] starting'": b"[12:00] starting\n",
     'no "traceEvents" array': b'{"name": "config"}',
     "before its first whole event": b'{"traceEvents": [{"ph"',
     "line 2 (byte 66), at 'oops]': not valid JSON": f"[{SPAN},\noops]".encode(),

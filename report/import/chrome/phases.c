@@ -233,7 +233,8 @@ void gp_add_raw_event(struct gp_chrome *chrome) {
     if (raw->arguments.is_own && gp_take_own_event(chrome)) {
         return;
     }
-    if (raw->has_bad_time && !strchr("Mstf", raw->phase)) {
+    bool lacks_time = raw->has_bad_time || raw->event.start == GP_NULL;
+    if (lacks_time && strchr("XBEbeSFiInRC", raw->phase)) {
         gp_omit(chrome->builder, GP_OMIT_TIME);
     }
     switch (raw->phase) {
