@@ -236,9 +236,7 @@ def test_a_public_nsys_export_matches_its_own_tables(tmp_path):
                (SELECT globalTid >> 24, correlationId FROM CUPTI_ACTIVITY_KIND_RUNTIME)"""
         )
     info = gpuperf_json("info", source)
-    kernels = gpuperf_json("report", "--sort", "kernel", "--fields", "+uncorrelated", source)[
-        "rows"
-    ]
+    kernels = gpuperf_json("report", "--sort=kernel", "--fields=+uncorrelated", source)["rows"]
     counts = {"kernel": 3442, "memcpy": 904, "memset": 22, "api": 5796, "range": 16782}
     assert (info["counts"], len(info["devices"])) == (counts, 2)
     assert sum(row["total_ns"] for row in kernels) == 44_829_522
