@@ -66,9 +66,9 @@ const struct command export_command = {
                    "ui.perfetto.dev. For timelines and CSV, an OUT of - is stdout, and one that "
                    "ends in .gz is compressed. An OUT that holds {rank} makes one export for each "
                    "rank.",
-    .examples = "  gpuperf export --chrome trace.json\n"
-                "  gpuperf export --perfetto trace.pftrace --time 10s,12s\n"
-                "  gpuperf export --chrome 'rank{rank}.json.gz'\n",
+    .examples = "gpuperf export --chrome trace.json\n"
+                "gpuperf export --perfetto trace.pftrace --time 10s,12s\n"
+                "gpuperf export --chrome 'rank{rank}.json.gz'",
     .groups = {{format_options, 0}, {input_options, offsetof(struct settings, input)}},
     .defaults = &defaults,
     .settings_size = sizeof(struct settings),

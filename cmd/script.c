@@ -32,8 +32,8 @@ const struct command script_command = {
     .description = "Prints every kernel, copy, call, range and other row, with times from the "
                    "start of the trace. GPU work shows the thread and the call that launched it. "
                    "Rows that have no start come last.",
-    .examples = "  gpuperf script --time 1.5s,1.6s\n"
-                "  gpuperf script --filter 'kernel=*gemm*' --format json\n",
+    .examples = "gpuperf script --time 1.5s,1.6s\n"
+                "gpuperf script --filter 'kernel=*gemm*' --format json",
     .groups = {{input_options, offsetof(struct settings, input)},
                {listing_options, offsetof(struct settings, listing)}},
     .defaults = &defaults,

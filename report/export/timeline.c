@@ -8,6 +8,8 @@
 #include "export/tracks.h"
 #include "gpuperf/text.h"
 
+#define STEP_PREFIX "ProfilerStep#"
+
 // The positions of the fields that decide where a kind is drawn, each -1 if it has none.
 struct placing {
     int name;
@@ -89,6 +91,15 @@ static void draw_work(struct timeline *timeline, const struct gp_event *event, s
     gp_project(projection_of(timeline, lane), timeline->canvas, slice, call ? call->scope : NULL);
 }
 
+// Holistic Trace Analysis would take a step's slice on the GPU for the start of another step.
+static bool is_projected(const struct timeline *timeline, const struct gp_range_row *range) {
+    if (range->source != GP_NULL && range->source != timeline->annotation) {
+        return false;
+    }
+    const char *name = gp_trace_text(timeline->trace, range->name);
+    return !name || strncmp(name, STEP_PREFIX, strlen(STEP_PREFIX)) != 0;
+}
+
 static void draw_event(struct timeline *timeline, const struct gp_event *event) {
     struct gp_row_key key = row_of(timeline, event);
     bool has_duration = event->duration_ns != GP_NULL;
@@ -116,7 +127,7 @@ static void draw_event(struct timeline *timeline, const struct gp_event *event) 
         gp_calls_add(timeline->calls, event, slice.track);
     } else if (event->kind == GP_RANGE) {
         const struct gp_range_row *range = (const struct gp_range_row *)event->fields;
-        if (range->source == GP_NULL || range->source == timeline->annotation) {
+        if (is_projected(timeline, range)) {
             gp_calls_open_range(timeline->calls, range);
         }
     }

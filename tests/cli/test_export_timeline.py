@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from clients import NAMES, awkward_trace, client, generated_trace, perfetto, strict_json
-from harness import gpuperf, gpuperf_json
+from harness import PUBLIC_TRACES, gpuperf, gpuperf_json
 
 both_formats = pytest.mark.parametrize("option", ["--chrome", "--perfetto"])
 
@@ -205,3 +205,18 @@ def test_hta_sees_both_ranks_and_ties_each_kernel_to_its_call(tmp_path):
     assert 0 <= truth["total_ns"]["kernel"] - total_ns < 2000 * truth["counts"]["kernel"]
     breakdown = analysis.get_temporal_breakdown(visualize=False)
     assert list(breakdown["compute_time(us)"] > 0) == [True, True]
+
+
+def test_hta_gives_the_same_breakdown_for_torch_profilers_trace_and_our_export_of_it(tmp_path):
+    original = PUBLIC_TRACES / "hta-rank1of128.json.gz"
+    if not original.exists():
+        pytest.skip(f"{original} is absent")
+    gpuperf("export", "--chrome", tmp_path / "export.json", original)
+    theirs, ours = (
+        client("hta.trace_analysis")
+        .TraceAnalysis(trace_files={1: str(path)}, trace_dir=str(path.parent))
+        .get_temporal_breakdown(visualize=False)
+        .to_dict()
+        for path in (original, tmp_path / "export.json")
+    )
+    assert ours == theirs
