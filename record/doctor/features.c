@@ -10,7 +10,7 @@ enum trial {
 
 static const char *const *const trial_options[TRIAL_COUNT] = {
     [TRIAL_DEFAULT] = (const char *const[]){NULL},
-    [TRIAL_OPTIONS] = (const char *const[]){"--graphs", "whole", "--unified-memory", NULL},
+    [TRIAL_OPTIONS] = (const char *const[]){"-g", "--graphs", "whole", "--unified-memory", NULL},
 };
 
 #define NEWER_CUPTI "Use the CUPTI that belongs to this driver's CUDA version."
@@ -35,6 +35,7 @@ static const struct feature {
      "Run gpuperf outside any other tool that takes NVTX."},
     {"callbacks", "host functions", TRIAL_DEFAULT, EVIDENCE(callback, duration), NEWER_CUPTI},
     {"graph-nodes", "graphs node by node", TRIAL_DEFAULT, EVIDENCE(kernel, graph), NEWER_CUPTI},
+    {"stacks", "call stacks (-g)", TRIAL_OPTIONS, EVIDENCE(api, stack), NEWER_CUPTI},
     {"whole-graphs", "whole graphs (--graphs whole)", TRIAL_OPTIONS, EVIDENCE(graph, duration),
      "Leave out --graphs whole."},
     {"unified-memory", "migrations (--unified-memory)", TRIAL_OPTIONS, EVIDENCE(migration, start),

@@ -63,7 +63,9 @@ class Operators:
             if getattr(self.thread, "is_on", False):
                 self.thread.is_on = False
                 self.torch.autograd._disable_profiler()
-                warn("the program started PyTorch's profiler, so gpuperf's operator ranges end here")
+                warn(
+                    "the program started PyTorch's profiler, so gpuperf's operator ranges end here"
+                )
             return start_profiler(*arguments, **options)
 
         return start

@@ -13,3 +13,10 @@ foreach(source ${tests})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
     "GPUPERF_BUILD=${PROJECT_BINARY_DIR};GPUPERF_SANITIZE=${GPUPERF_SANITIZE}")
 endforeach()
+
+# The tests compile these themselves. A target tells clang-tidy how.
+find_package(Python3 QUIET COMPONENTS Development.Module)
+add_library(cli_programs OBJECT EXCLUDE_FROM_ALL programs/check_layout.c programs/launcher.c)
+target_include_directories(cli_programs PRIVATE ${PROJECT_SOURCE_DIR}/record/collector)
+target_include_directories(cli_programs SYSTEM PRIVATE ${Python3_INCLUDE_DIRS})
+target_link_libraries(cli_programs PRIVATE deps::cuda_headers)

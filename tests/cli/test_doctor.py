@@ -5,7 +5,7 @@ from harness import gpuperf, gpuperf_json
 from recording import FAKE, IS_SANITIZED, environment, fake_only
 
 FEATURES = ["kernels", "copies", "sets", "calls", "waits", "allocations", "nvtx", "callbacks"]
-FEATURES += ["graph-nodes", "whole-graphs", "unified-memory"]
+FEATURES += ["graph-nodes", "stacks", "whole-graphs", "unified-memory"]
 
 
 @pytest.fixture(autouse=True)

@@ -95,6 +95,16 @@ def test_taking_stacks_leaves_no_descriptor_open(program, tmp_path):
     assert "warning" not in with_stacks.run.stderr
 
 
+def test_an_unknown_python_gives_native_frames_and_a_warning(tmp_path):
+    python = tmp_path / "python.c"
+    python.write_text('const char *Py_GetVersion(void) { return "3.99.0 (main)"; }')
+    future = build(tmp_path / "future", "-g", "-rdynamic", python)
+    trace = record_command(tmp_path, [future], options=["-g"])
+    assert "native frames only" in trace.run.stderr
+    assert "this is 3.99.0\n" in trace.run.stderr
+    assert Stacks(trace.path).sites("cudaLaunchKernel")[lines("helper")[0]] == 10
+
+
 def test_the_embedded_libunwind_needs_only_glibc():
     dynamic = subprocess.check_output(["readelf", "-d", BUILD / "record/unwinder.so"], text=True)
     assert all(name.startswith(("libc.", "ld-")) for name in re.findall(r"\[(.*)\]", dynamic))
@@ -103,7 +113,9 @@ def test_the_embedded_libunwind_needs_only_glibc():
 def test_without_libunwind_stacks_are_the_same_and_a_warning_says_so(program, tmp_path):
     trace = record_command(tmp_path, ["env", "-u", "GPUPERF_UNWINDER", program], options=["-g"])
     stacks = Stacks(trace.path)
-    assert stacks.user_places(stacks.calls("cudaLaunchKernel")[0]) == lines("helper", "step", "main")
+    assert stacks.user_places(stacks.calls("cudaLaunchKernel")[0]) == lines(
+        "helper", "step", "main"
+    )
     assert "libunwind did not load" in trace.run.stderr
 
 
@@ -141,7 +153,9 @@ def test_pushed_ids_are_kept_with_their_call(program, tmp_path, option):
 )
 def test_every_call_has_a_line_of_the_program(tmp_path, scenario, fake, cupti):
     stacks = Stacks(record(tmp_path, *scenario, options=["-g"], fake=fake, cupti=cupti).path)
-    innermost = {Path(stacks.frames_of(call)[0]["file"]).parent.name for call in stacks.table("api")}
+    innermost = {
+        Path(stacks.frames_of(call)[0]["file"]).parent.name for call in stacks.table("api")
+    }
     assert innermost == {"scenarios"}
 
 

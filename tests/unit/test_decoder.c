@@ -65,6 +65,31 @@ static void a_driver_call_under_a_runtime_call_counts_once_as_the_outer_one(void
     assert_int_equal(rows[1].duration, 50);
 }
 
+static void pytorchs_ranges_lose_their_numbers_and_get_a_source(void **state) {
+    struct bench *bench = *state;
+    const struct {
+        const char *sent, *name, *source;
+        int64_t sequence;
+    } cases[] = {
+        {"aten::mm, seq = 7, op_id = 52", "aten::mm", GP_SOURCE_OPERATOR, 7},
+        {"MmBackward0, seq = 7, op_id = 90", "MmBackward0", GP_SOURCE_OPERATOR, 7},
+        {"aten::empty, op_id = 53", "aten::empty", GP_SOURCE_OPERATOR, GP_NULL},
+        {"ProfilerStep#3, op_id = 4", "ProfilerStep#3", GP_SOURCE_ANNOTATION, GP_NULL},
+        {"nn.Module: Net.first", "Net.first", GP_SOURCE_MODULE, GP_NULL},
+        {"a::load, seq = 7", "a::load, seq = 7", GP_SOURCE_ANNOTATION, GP_NULL},
+    };
+    for (size_t i = 0; i < GP_COUNT_OF(cases); i++) {
+        struct gp_range_begin_message begin = {.annotation.time_ns = 100 + i, .id = 1 + i};
+        gp_lane_send(&bench->lanes[0], GP_OUTGOING(begin, .text = cases[i].sent));
+    }
+    const struct gp_range_row *rows = finish(bench, GP_RANGE, GP_COUNT_OF(cases));
+    for (size_t i = 0; i < GP_COUNT_OF(cases); i++) {
+        assert_string_equal(gp_trace_text(bench->trace, rows[i].name), cases[i].name);
+        assert_string_equal(gp_trace_text(bench->trace, rows[i].source), cases[i].source);
+        assert_int_equal(rows[i].sequence, cases[i].sequence);
+    }
+}
+
 static void a_range_whose_end_is_read_first_is_still_paired(void **state) {
     struct bench *bench = *state;
     struct gp_range_end_message end = {.time_ns = 700, .id = 5};
@@ -114,6 +139,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_driver_call_under_a_runtime_call_counts_once_as_the_outer_one),
         TEST(a_range_whose_end_is_read_first_is_still_paired),
+        TEST(pytorchs_ranges_lose_their_numbers_and_get_a_source),
         TEST(a_time_on_another_clock_makes_work_untimed),
         TEST(a_stream_learns_its_device_from_a_description_that_comes_later),
         TEST(a_scribbled_slab_is_a_loss_and_the_next_is_still_read),

@@ -10,7 +10,7 @@ cuda = ctypes.CDLL("libcudart.so.13")
 memory = ctypes.c_void_p()
 
 
-def größe_设置() -> None:  # noqa: PLC2401
+def größe_设置() -> None:
     cuda.cudaMemset(memory, 0, ctypes.c_size_t(4))  # set
 
 
