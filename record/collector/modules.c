@@ -143,7 +143,7 @@ static void redirect_table(const struct dl_phdr_info *info, const struct redirec
                            uintptr_t table, size_t table_size) {
     const ElfW(Sym) *symbols = (const ElfW(Sym) *)dynamic_entry(info, DT_SYMTAB);
     const char *names = (const char *)dynamic_entry(info, DT_STRTAB);
-    if (!has_segment_at(info, PT_LOAD, table) ||
+    if (!table || !symbols || !names || !has_segment_at(info, PT_LOAD, table) ||
         !has_segment_at(info, PT_LOAD, (uintptr_t)symbols) ||
         !has_segment_at(info, PT_LOAD, (uintptr_t)names)) {
         return;

@@ -15,8 +15,9 @@ foreach(source ${tests})
 endforeach()
 
 # The tests compile these themselves. A target tells clang-tidy how.
-find_package(Python3 QUIET COMPONENTS Development.Module)
+execute_process(COMMAND ${python} -c "import sysconfig; print(sysconfig.get_path('include'))"
+  OUTPUT_VARIABLE python_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
 add_library(cli_programs OBJECT EXCLUDE_FROM_ALL programs/check_layout.c programs/launcher.c)
 target_include_directories(cli_programs PRIVATE ${PROJECT_SOURCE_DIR}/record/collector)
-target_include_directories(cli_programs SYSTEM PRIVATE ${Python3_INCLUDE_DIRS})
+target_include_directories(cli_programs SYSTEM PRIVATE ${python_headers})
 target_link_libraries(cli_programs PRIVATE deps::cuda_headers)
