@@ -1,4 +1,5 @@
 add_executable(gpuperf
+  diff.c
   doctor.c
   export.c
   help.c

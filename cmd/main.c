@@ -11,6 +11,7 @@
     COMMAND(record) \
     \
     COMMAND(report) \
+    COMMAND(diff) \
     COMMAND(info) \
     \
     COMMAND(script) \

@@ -1,4 +1,9 @@
 add_library(report STATIC
+  diff/comparison.c
+  diff/print.c
+  diff/setup.c
+  diff/side.c
+  diff/significance.c
   events/columns.c
   events/merge.c
   events/script.c

@@ -12,8 +12,12 @@ static int compare_reals(const void *left, const void *right) {
     return GP_COMPARE(*(const double *)left, *(const double *)right);
 }
 
-double gp_median(double *values, size_t count) {
+void gp_sort_reals(double *values, size_t count) {
     gp_sort(values, count, sizeof *values, compare_reals);
+}
+
+double gp_median(double *values, size_t count) {
+    gp_sort_reals(values, count);
     return values[(count - 1) / 2];
 }
 

@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+void gp_sort_reals(double *values, size_t count);
+
 // The lower one, if there are two in the middle.
 double gp_median(double *values, size_t count);
 

@@ -1,0 +1,110 @@
+// gpuperf diff: what changed between two traces.
+#include <string.h>
+
+#include "gpuperf/diff.h"
+#include "gpuperf/report.h"
+#include "reading.h"
+
+#define GREATEST_PERCENT 1e6
+
+struct settings {
+    struct input_settings input;
+    struct listing_settings listing;
+    struct gp_diff_request request;
+};
+
+static const struct settings defaults = {
+    .request = {.sort = "kernel", .drift = GP_NO_SHARE, .fail_above = GP_NO_SHARE},
+};
+
+static bool parse_percent(const struct option_spec *option, const char *value, void *member,
+                          struct gp_error *error) {
+    char *end;
+    double percent = strtod(value, &end);
+    *(double *)member = percent / 100;
+    return (end > value && (!*end || strcmp(end, "%") == 0) && percent >= 0 &&
+            percent <= GREATEST_PERCENT) ||
+           gp_fail_usage(error, "--%s needs a percentage, such as 5%%, not '%s'", option->name,
+                         value);
+}
+
+static const struct option_spec options[] = {
+    {"sort", 's', "KEY[,KEY...]", parse_text, offsetof(struct gp_diff_request, sort),
+     "Compare by these keys. The default is kernel"},
+    {"fail-above", 0, "PERCENT", parse_percent, offsetof(struct gp_diff_request, fail_above),
+     "Exit with status 1 if a total is slower by more than this, and not by chance"},
+    {"drift", 0, "PERCENT", parse_percent, offsetof(struct gp_diff_request, drift),
+     "How much two runs of one program may differ. The default is 3% for kernels, 10% for copies "
+     "and 25% for the host"},
+    {"whole", 0, NULL, parse_flag, offsetof(struct gp_diff_request, is_whole),
+     "Compare whole runs, even if both have steps"},
+    {0},
+};
+
+static void print_keys(FILE *stream) {
+    fputs("\nKeys:\n", stream);
+    gp_list_keys(stream, print_help_row);
+}
+
+static int compare(const struct settings *settings, const char *const *paths) {
+    struct reading readings[2];
+    struct gp_error error;
+    int opened = 0;
+    for (; opened < 2; opened++) {
+        const char *path = paths[opened];
+        struct input_settings input = settings->input;
+        input.paths = (word_list){&path, 1, 1};
+        if (!open_reading(&readings[opened], &input, NULL, &error)) {
+            break;
+        }
+    }
+    struct gp_listing listing =
+        gp_listing_for(stdout, settings->listing.format, settings->listing.limit);
+    bool ok = opened == 2 && gp_print_diff((const struct gp_selection *[]){readings[0].selection,
+                                                                           readings[1].selection},
+                                           &settings->request, &listing, &error);
+    for (int i = 0; i < opened; i++) {
+        advise_on_keys(&readings[i], settings->request.sort);
+        close_reading(&readings[i]);
+    }
+    return ok ? STATUS_OK : print_error(&error);
+}
+
+static int run(void *untyped, char **operands) {
+    struct settings *settings = untyped;
+    word_list *paths = &settings->input.paths;
+    for (; *operands; operands++) {
+        GP_PUSH(*paths, *operands);
+    }
+    struct gp_error error;
+    if (!gp_diff_check(&settings->request, &error)) {
+        return print_error(&error);
+    }
+    if (paths->count == 0) {
+        return compare(settings, (const char *[]){"gpuperf.data.old", "gpuperf.data"});
+    }
+    if (paths->count != 2) {
+        gp_fail_usage(&error, "diff needs two traces, as in 'gpuperf diff before.data after.data'");
+        return print_error(&error);
+    }
+    return compare(settings, paths->items);
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "Show what changed between two traces",
+    .operands = "[A B]",
+    .description = "Compares B with A, per step if both have steps, and tells real changes from "
+                   "noise. With no paths, compares the last two recordings: gpuperf.data.old and "
+                   "gpuperf.data.",
+    .examples = "  gpuperf diff before.data after.data\n"
+                "  gpuperf diff --sort range before.json after.json\n"
+                "  gpuperf diff --fail-above 5% main.data branch.data\n",
+    .groups = {{options, offsetof(struct settings, request)},
+               {input_options, offsetof(struct settings, input)},
+               {listing_options, offsetof(struct settings, listing)}},
+    .print_more_help = print_keys,
+    .defaults = &defaults,
+    .settings_size = sizeof(struct settings),
+    .run = run,
+};

@@ -1,0 +1,191 @@
+// Prints a comparison, and fails on a regression if it was asked to.
+#include <math.h>
+
+#include "diff/comparison.h"
+#include "diff/setup.h"
+#include "gpuperf/text.h"
+#include "scan/filter.h"
+#include "steps/steps.h"
+
+#define ROWS_IN_TEXT 30
+#define LONGEST_NS 9e18
+
+static const char *const verdicts[] = {
+    [GP_SAME] = "same", [GP_SLOWER] = "slower",     [GP_FASTER] = "faster",
+    [GP_NEW] = "new",   [GP_VANISHED] = "vanished",
+};
+
+static const struct gp_table_column figures[] = {
+    {"a_ns", "A", GP_CELL_DURATION, 0, NULL},
+    {"b_ns", "B", GP_CELL_DURATION, 0, NULL},
+    {"change_ns", "change", GP_CELL_DURATION, 0, NULL},
+    {"change_percent", "of A", GP_CELL_PERCENT, 1, NULL},
+    {"a_calls", "calls A", GP_CELL_RATE, 2, NULL},
+    {"b_calls", "calls B", GP_CELL_RATE, 2, NULL},
+    {"p_value", NULL, GP_CELL_RATE, 0, NULL},
+    {"verdict", "verdict", GP_CELL_TEXT, 0, NULL},
+};
+
+#define FIGURE_COUNT GP_COUNT_OF(figures)
+
+static int64_t whole_ns(double ns) {
+    return llround(fmin(fmax(ns, -LONGEST_NS), LONGEST_NS));
+}
+
+static int64_t real_or_unknown(double real) {
+    return isfinite(real) ? gp_from_real(real) : GP_NULL;
+}
+
+static double percent_of_a(const struct gp_change *change) {
+    return change->sides[0].ns > 0 ? 100 * gp_change_ns(change) / change->sides[0].ns : NAN;
+}
+
+static void put_calls(struct gp_table *table, double calls) {
+    if (gp_page_is_text(table->page) && calls == floor(calls)) {
+        gp_cell_text(table, gp_show_count((int64_t)calls).text);
+    } else {
+        gp_cell_number(table, gp_from_real(calls));
+    }
+}
+
+static void put_figures(struct gp_table *table, const struct gp_change *change) {
+    gp_cell_number(table, whole_ns(change->sides[0].ns));
+    gp_cell_number(table, whole_ns(change->sides[1].ns));
+    gp_cell_number(table, whole_ns(change->sides[1].ns) - whole_ns(change->sides[0].ns));
+    gp_cell_number(table, real_or_unknown(percent_of_a(change)));
+    put_calls(table, change->sides[0].calls);
+    put_calls(table, change->sides[1].calls);
+    gp_cell_number(table, real_or_unknown(change->p_value));
+    gp_cell_text(table, verdicts[change->verdict]);
+}
+
+static void put_totals(struct gp_page *page, const struct gp_comparison *comparison) {
+    struct gp_table_column columns[FIGURE_COUNT + 1];
+    memcpy(columns, figures, sizeof figures);
+    columns[FIGURE_COUNT] = (struct gp_table_column){"total", "total", GP_CELL_TEXT, 0, NULL};
+    struct gp_table table =
+        gp_table_begin(page, "totals", NULL, columns, FIGURE_COUNT + 1, GP_ROWS);
+    for (size_t i = 0; i < comparison->totals.count; i++) {
+        const struct gp_total *total = &comparison->totals.items[i];
+        put_figures(&table, &total->change);
+        gp_cell_text(&table, gp_page_is_text(page) ? total->title : total->change.name);
+    }
+    gp_table_end(&table);
+}
+
+static void put_rows(struct gp_page *page, const struct gp_comparison *comparison, size_t count) {
+    const struct gp_plan *plan = &comparison->plan;
+    struct gp_table_column columns[FIGURE_COUNT + GP_MOST_KEYS];
+    memcpy(columns, figures, sizeof figures);
+    for (size_t i = 0; i < plan->key_count; i++) {
+        const struct gp_key *key = plan->keys[i];
+        columns[FIGURE_COUNT + i] = (struct gp_table_column){
+            key->name, key->name, key->is_function ? GP_CELL_FUNCTION : GP_CELL_TEXT, 0,
+            key->absent};
+    }
+    struct gp_table table =
+        gp_table_begin(page, "rows", NULL, columns, FIGURE_COUNT + plan->key_count, GP_ROWS);
+    for (size_t row = 0; row < count; row++) {
+        put_figures(&table, &comparison->rows.items[row]);
+        const char *label = comparison->rows.items[row].name;
+        for (size_t i = 0; i < plan->key_count; i++, label += strlen(label) + 1) {
+            gp_cell_text(&table, *label ? label + 1 : NULL);
+        }
+    }
+    gp_table_end(&table);
+}
+
+static void print_text(struct gp_page *page, const struct gp_comparison *comparison) {
+    size_t changed = 0;
+    while (changed < comparison->rows.count && comparison->rows.items[changed].verdict != GP_SAME) {
+        changed++;
+    }
+    gp_page_gap(page);
+    if (comparison->why_whole) {
+        gp_page_paragraph(page, GP_PLAIN, "Whole runs are compared, %s.", comparison->why_whole);
+    } else {
+        gp_page_paragraph(page, GP_PLAIN,
+                          "Figures are per step, after the warm-up: %.0f steps of A "
+                          "and %.0f of B.",
+                          comparison->steps[0], comparison->steps[1]);
+    }
+    put_totals(page, comparison);
+    size_t limit = (size_t)page->listing.limit;
+    size_t count = limit ? GP_MIN(limit, comparison->rows.count) : GP_MIN(changed, ROWS_IN_TEXT);
+    put_rows(page, comparison, count);
+    gp_page_gap(page);
+    gp_page_paragraph(page, GP_PLAIN, "%zu of %zu rows changed by more than noise.", changed,
+                      comparison->rows.count);
+    if (count < comparison->rows.count) {
+        gp_page_paragraph(page, GP_FAINT, "--limit %zu shows all.", comparison->rows.count);
+    }
+    gp_page_paragraph(page, GP_FAINT,
+                      "A change is real if Welch's t-test finds it beyond the drift between runs "
+                      "(--drift): p < 0.01 for a total, p < 0.001 for a row.");
+}
+
+static void put_data(struct gp_page *page, const struct gp_comparison *comparison,
+                     const struct gp_diff_request *request) {
+    size_t limit = page->listing.limit ? (size_t)page->listing.limit : SIZE_MAX;
+    if (page->listing.format == GP_FORMAT_JSON) {
+        bool is_whole = comparison->why_whole;
+        gp_json_bool(&page->json, "per_step", !is_whole);
+        gp_json_integer(&page->json, "a_steps", is_whole ? GP_NULL : (int64_t)comparison->steps[0]);
+        gp_json_integer(&page->json, "b_steps", is_whole ? GP_NULL : (int64_t)comparison->steps[1]);
+        gp_json_bool(&page->json, "regression",
+                     gp_find_regression(comparison, fmax(request->fail_above, 0)));
+        put_totals(page, comparison);
+    }
+    put_rows(page, comparison, GP_MIN(limit, comparison->rows.count));
+}
+
+// A run that died early, or a filter with a slip in it, must not pass for a fast one.
+static bool pass_or_fail(const struct gp_comparison *comparison, double share,
+                         struct gp_error *error) {
+    for (int side = 0; side < 2; side++) {
+        double ns = 0;
+        for (size_t i = 0; i < comparison->rows.count; i++) {
+            ns += comparison->rows.items[i].sides[side].ns;
+        }
+        if (ns <= 0) {
+            return gp_fail(error,
+                           "--fail-above has nothing to judge: %c has no timed rows that match",
+                           "AB"[side]);
+        }
+    }
+    const struct gp_total *total = gp_find_regression(comparison, share);
+    return !total ||
+           gp_fail(error, "regression above %g%%: %s went from %s to %s (%+.1f%%)", 100 * share,
+                   total->title, gp_show_duration(whole_ns(total->change.sides[0].ns)).text,
+                   gp_show_duration(whole_ns(total->change.sides[1].ns)).text,
+                   percent_of_a(&total->change));
+}
+
+bool gp_print_diff(const struct gp_selection *const selections[2],
+                   const struct gp_diff_request *request, const struct gp_listing *listing,
+                   struct gp_error *error) {
+    struct gp_plan plan;
+    if (!gp_plan_diff(&plan, request, selections[0], error)) {
+        return false;
+    }
+    for (int i = 0; i < 2; i++) {
+        if (selections[i]->step && !gp_require_steps(selections[i], error)) {
+            return false;
+        }
+    }
+    struct gp_comparison comparison = gp_compare(selections, request, &plan);
+    struct gp_page page;
+    gp_page_open(&page, listing, false);
+    if (listing->format != GP_FORMAT_CSV) {
+        gp_print_setup_differences(&page, selections[0]->trace, selections[1]->trace);
+    }
+    if (gp_page_is_text(&page)) {
+        print_text(&page, &comparison);
+    } else {
+        put_data(&page, &comparison, request);
+    }
+    gp_page_close(&page);
+    bool ok = request->fail_above < 0 || pass_or_fail(&comparison, request->fail_above, error);
+    gp_comparison_free(&comparison);
+    return ok;
+}

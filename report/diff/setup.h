@@ -1,0 +1,11 @@
+// How the two runs differed, other than in their work: GPU, driver, command, the way of recording.
+#ifndef GPUPERF_DIFF_SETUP_H
+#define GPUPERF_DIFF_SETUP_H
+
+#include "table/page.h"
+
+// A table of the facts that differ.
+void gp_print_setup_differences(struct gp_page *page, const struct gp_trace *a,
+                                const struct gp_trace *b);
+
+#endif

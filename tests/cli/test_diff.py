@@ -1,0 +1,114 @@
+"""gpuperf diff: what it calls a change, and when it fails."""
+
+import random
+
+import pytest
+from harness import PUBLIC_TRACES, gpuperf, gpuperf_json
+from made_run import US, Run
+from recording import record
+
+USUAL = {"gemm": 600, "softmax": 300, "relu": 100}
+
+
+def loop(path, kernels, *, steps=30, noise=0.0, drift=1.0, pause=0, **header):
+    """Each path has a noise of its own, and a warm-up step of another length."""
+    chance = random.Random(path.name)
+    run = Run(**header)
+    for step in range(steps):
+        run.now += pause
+        for name, duration in kernels.items():
+            scale = chance.uniform(3, 9) if step == 0 else drift * chance.gauss(1, noise)
+            run.launch(name, duration * scale)
+    return run.save(path)
+
+
+def verdicts(*arguments, key="kernel"):
+    return [(row[key], row["verdict"]) for row in gpuperf_json("diff", *arguments)["rows"]]
+
+
+@pytest.mark.parametrize("noise", [0.001, 0.02, 0.15])
+def test_runs_that_differ_by_noise_and_drift_are_the_same(tmp_path, noise):
+    for seed in range(5):
+        a = loop(tmp_path / f"a{seed}.json", USUAL, noise=noise)
+        b = loop(tmp_path / f"b{seed}.json", USUAL, noise=noise, drift=1.025, steps=45)
+        assert {verdict for _, verdict in verdicts("--fail-above", "0%", a, b)} == {"same"}
+
+
+def test_changed_new_and_vanished_rows_are_ranked_by_effect(tmp_path):
+    a = loop(tmp_path / "a.json", {**USUAL, "copy": 50}, noise=0.01)
+    b = loop(tmp_path / "b.json", {"gemm": 900, "softmax": 300, "gelu": 150, "copy": 25}, steps=40)
+    assert verdicts(a, b) == [
+        ("gemm", "slower"),
+        ("gelu", "new"),
+        ("relu", "vanished"),
+        ("copy", "faster"),
+        ("softmax", "same"),
+    ]
+    report = gpuperf_json("diff", a, b)
+    assert (report["a_steps"], report["b_steps"], report["rows"][0]["b_ns"]) == (29, 39, 900 * US)
+    assert "4 of 5 rows changed" in gpuperf("diff", a, b).stdout
+
+
+@pytest.mark.parametrize("steps", [4, 30])
+def test_fail_above_fails_only_beyond_its_threshold(tmp_path, steps):
+    a = loop(tmp_path / "a.json", USUAL, noise=0.005, steps=steps)
+    b = loop(tmp_path / "b.json", {**USUAL, "gemm": 700}, noise=0.005, steps=steps)
+    assert "regression above 5%" in gpuperf("diff", "--fail-above", "5%", a, b, status=1).stderr
+    gpuperf("diff", "--fail-above", "15%", a, b)
+    gpuperf("diff", "--fail-above", "5%", "--drift", "20%", a, b)
+    gpuperf("diff", "--fail-above", "5%", "--filter", "kernel=relu", a, b)
+    gpuperf("diff", "--fail-above", "5%", b, a)
+    gpuperf("diff", a, b)
+
+
+def test_a_slower_host_is_a_regression_though_no_kernel_changed(tmp_path):
+    a = loop(tmp_path / "a.json", USUAL)
+    b = loop(tmp_path / "b.json", USUAL, pause=200)
+    assert "Wall time" in gpuperf("diff", "--fail-above", "5%", a, b, status=1).stderr
+
+
+def test_a_program_of_phases_is_compared_whole(tmp_path):
+    def phases(name, second_us):
+        run = Run()
+        for kernel, duration in 60 * [("first", 100)] + 40 * [("second", second_us)]:
+            run.launch(kernel, duration)
+        return run.save(tmp_path / name)
+
+    a, b = phases("a.json", 100), phases("b.json", 150)
+    assert not gpuperf_json("diff", a, b)["per_step"]
+    assert verdicts(a, b) == [("second", "slower"), ("first", "same")]
+    gpuperf("diff", "--fail-above", "5%", a, b, status=1)
+
+
+def test_another_gpu_and_driver_are_named(tmp_path):
+    def machine(gpu, driver):
+        header = {"deviceProperties": [{"id": 0, "name": gpu}], "cuda_driver_version": driver}
+        return loop(tmp_path / f"{gpu}.json", USUAL, **header)
+
+    assert gpuperf_json("diff", machine("A100", 12020), machine("H100", 12080))["differences"] == [
+        {"what": "gpu", "a": "A100", "b": "H100"},
+        {"what": "driver", "a": "12020", "b": "12080"},
+    ]
+
+
+@pytest.mark.parametrize("key", ["kernel", "stream", "process", "thread", "caller"])
+def test_the_rows_of_two_recordings_match_whatever_their_ids(tmp_path, key):
+    for _ in range(2):
+        path = record(tmp_path, "basic", options=["-g"]).path
+    found = verdicts("--sort", key, f"{path}.old", path, key=key)
+    assert found and not {verdict for _, verdict in found} & {"new", "vanished"}
+
+
+def test_mistakes_are_refused_and_never_pass_for_success(tmp_path):
+    a = loop(tmp_path / "a.json", USUAL)
+    assert "two traces" in gpuperf("diff", a, status=2).stderr
+    assert "percentage" in gpuperf("diff", "--fail-above", "much", a, a, status=2).stderr
+    assert "absent" in gpuperf("diff", a, tmp_path / "absent", status=1).stderr
+    failed = gpuperf("diff", "--fail-above", "5%", "--filter", "kernel=gem", a, a, status=1)
+    assert "nothing to judge" in failed.stderr
+
+
+@pytest.mark.skipif(not PUBLIC_TRACES.exists(), reason=f"{PUBLIC_TRACES} is absent")
+def test_two_ranks_of_a_real_job_differ_in_their_embedding_kernels():
+    paths = [PUBLIC_TRACES / f"hta-rank{rank}of128.json.gz" for rank in (0, 1)]
+    assert "split_embedding" in verdicts(*paths)[0][0]
