@@ -1,5 +1,6 @@
 """record -g in native code, graph origins and external ids."""
 
+import os
 import re
 import shutil
 import signal
@@ -21,7 +22,9 @@ def lines(*markers):
 
 def build(program, *options, compiler="cc"):
     if IS_SANITIZED:
-        pytest.skip("a plain program cannot load the sanitized libraries")
+        if compiler != "cc":
+            pytest.skip("its sanitizers are not those of the libraries")
+        options = (*options, f"-fsanitize={os.environ['GPUPERF_SANITIZE']}")
     cache = (BUILD / "CMakeCache.txt").read_text()
     folders = [f"-I{path}" for path in re.findall(r"^cu\w+_h_DIR:PATH=(.*)", cache, re.M)]
     libraries = [FAKE / "libcudart.so.13", FAKE / "libcuda.so.1"]
@@ -88,11 +91,22 @@ def test_a_program_rebuilt_while_it_runs_gets_no_wrong_lines(program, tmp_path):
     assert set(stacks.user_places(call)) == {None}
 
 
-def test_taking_stacks_leaves_no_descriptor_open(program, tmp_path):
+# With no unwind tables, libunwind guesses where frames are, and so has to test addresses.
+@pytest.mark.parametrize(
+    "tables", ["-fasynchronous-unwind-tables", "-fno-asynchronous-unwind-tables"]
+)
+def test_taking_stacks_leaves_no_descriptor_open(tmp_path, tables):
+    program = build(tmp_path / "program", tables)
     plain = record_command(tmp_path, [program])
     with_stacks = record_command(tmp_path, [program], options=["-g"])
     assert with_stacks.run.stdout == plain.run.stdout
     assert "warning" not in with_stacks.run.stderr
+
+
+def test_code_with_frame_pointers_needs_no_unwind_tables(tmp_path):
+    options = ["-fno-asynchronous-unwind-tables", "-fno-omit-frame-pointer"]
+    stacks, call = first_launch(tmp_path, build(tmp_path / "untabled", *options))
+    assert stacks.user_places(call)[:2] == ["step", "main"]
 
 
 def test_an_unknown_python_gives_native_frames_and_a_warning(tmp_path):
