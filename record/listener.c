@@ -25,13 +25,6 @@ bool gp_listener_open(struct gp_listener *listener, struct gp_error *error) {
     return true;
 }
 
-static struct ucred peer_of(int fd) {
-    struct ucred peer = {.uid = (uid_t)-1};
-    socklen_t size = sizeof peer;
-    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-    return peer;
-}
-
 // Returns false while there is nothing to read yet.
 static bool receive_hello(int fd, struct gp_targets *targets) {
     struct gp_hello hello;
@@ -52,7 +45,7 @@ static bool receive_hello(int fd, struct gp_targets *targets) {
         memcpy(&memory_fd, CMSG_DATA(rights), sizeof memory_fd);
     }
     if (size == sizeof hello) {
-        gp_targets_add(targets, peer_of(fd).pid, &hello, memory_fd);
+        gp_targets_add(targets, gp_socket_peer(fd).pid, &hello, memory_fd);
     } else if (memory_fd >= 0) {
         close(memory_fd);
     }
@@ -61,7 +54,7 @@ static bool receive_hello(int fd, struct gp_targets *targets) {
 
 void gp_listener_poll(struct gp_listener *listener, struct gp_targets *targets) {
     for (int fd; (fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
-        if (peer_of(fd).uid == geteuid()) {
+        if (gp_socket_peer(fd).uid == geteuid()) {
             GP_PUSH(listener->silent, fd);
         } else {
             close(fd);

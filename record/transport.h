@@ -117,4 +117,11 @@ static inline socklen_t gp_socket_address(struct sockaddr_un *address, const cha
     return offsetof(struct sockaddr_un, sun_path) + 1 + length;
 }
 
+static inline struct ucred gp_socket_peer(int fd) {
+    struct ucred peer = {.uid = (uid_t)-1};
+    socklen_t size = sizeof peer;
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    return peer;
+}
+
 #endif
