@@ -1,4 +1,5 @@
 add_executable(gpuperf
+  ctl.c
   diff.c
   doctor.c
   export.c

@@ -2,6 +2,9 @@ add_subdirectory(collector)
 
 add_library(record STATIC
   channel.c
+  control/client.c
+  control/server.c
+  control/status.c
   cupti_search.c
   decode_calls.c
   decode_devices.c

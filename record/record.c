@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "control/status.h"
 #include "gpuperf/text.h"
 #include "image.h"
 #include "launch.h"
@@ -28,6 +29,7 @@ struct recorder {
     struct gp_image collector;
     struct gp_extras extras;
     struct gp_listener listener;
+    struct gp_control control;
     struct gp_journal journal;
     struct gp_targets targets;
     pid_t command; // 0 once it has ended.
@@ -46,9 +48,12 @@ static bool set_up(struct recorder *recorder, struct gp_error *error) {
         !gp_trace_file_create(&recorder->file, options->output, error) ||
         !gp_image_unpack_collector(&recorder->collector, error) ||
         !gp_extras_unpack(&recorder->extras, options, error) ||
-        !gp_listener_open(&recorder->listener, error)) {
+        !gp_listener_open(&recorder->listener, error) ||
+        !gp_control_open(&recorder->control, error)) {
         return false;
     }
+    gp_control_offer(&recorder->control,
+                     (struct gp_verb){"status", gp_serve_status, &recorder->targets});
     recorder->journal.writer = gp_writer_create(recorder->file.fd, options->max_bytes, error);
     return recorder->journal.writer ||
            gp_fail(error, "cannot write %s: %s", options->output, error->message);
@@ -150,7 +155,8 @@ static void follow(struct recorder *recorder) {
     size_t bytes = 0;
     for (bool is_following = true; is_following;) {
         struct pollfd fds[] = {{.fd = recorder->signals.fd, .events = POLLIN},
-                               {.fd = recorder->listener.fd, .events = POLLIN}};
+                               {.fd = recorder->listener.fd, .events = POLLIN},
+                               {.fd = recorder->control.fd, .events = POLLIN}};
         poll(fds, GP_COUNT_OF(fds), bytes > BUSY_BYTES ? 1 : IDLE_POLL_MS);
         bool is_interrupted =
             gp_signals_relay(&recorder->signals, recorder->command) && !recorder->command;
@@ -160,6 +166,7 @@ static void follow(struct recorder *recorder) {
         if (!recorder->stopped_ns) {
             do_chores(recorder);
         }
+        gp_control_serve(&recorder->control);
         bool has_children = reap(recorder);
         is_following =
             recorder->command || (has_children && !is_interrupted && !recorder->stopped_ns &&
@@ -249,6 +256,7 @@ static bool run(struct recorder *recorder, struct gp_error *error) {
         GP_PUSH(journal->summary->warnings, gp_format("%s", error->message));
     }
     follow(recorder);
+    gp_control_close(&recorder->control);
     close_trace(recorder);
     return true;
 }
@@ -262,6 +270,7 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
         .collector.fd = -1,
         .extras = GP_NO_EXTRAS,
         .listener.fd = -1,
+        .control.fd = -1,
         .journal = {.summary = summary,
                     .symbols = gp_symbols_create(),
                     .symbolizer = gp_symbolizer_create()},
@@ -275,6 +284,7 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     }
     gp_signals_dismiss_witness(&recorder.signals);
     gp_listener_close(&recorder.listener);
+    gp_control_close(&recorder.control);
     gp_image_close(&recorder.collector);
     gp_extras_close(&recorder.extras);
     gp_writer_free(recorder.journal.writer);

@@ -39,7 +39,8 @@
     K(26, FRAME,      frame,      DEFINITION, "A place in a program's code") \
     K(27, STACK,      stack,      DEFINITION, "A call stack: its innermost frame, and the stack that called it") \
     K(28, ORIGIN,     origin,     DETAIL,     "The call that captured or added a node of an executable graph") \
-    K(29, EXTERNAL,   external,   DETAIL,     "An id that the program pushed through CUPTI's external correlation")
+    K(29, EXTERNAL,   external,   DETAIL,     "An id that the program pushed through CUPTI's external correlation") \
+    K(30, WINDOW,     window,     DEFINITION, "A span that was recorded; around it, what happened is unknown")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -309,6 +310,14 @@
     F(2, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call") \
     F(3, name,              TEXT,      PLAIN, NAME,        "CUPTI's kind of id: unknown, openacc, custom0, custom1 or custom2") \
     F(4, id,                NUMBER,    DELTA, NONE,        "The id that was on top of that kind's stack")
+
+#define GP_FIELDS_window(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, recording,         RECORDING, PLAIN, NONE,        "The recording it belongs to") \
+    F(3, process,           PROCESS,   PLAIN, NONE,        "Its process; unknown if it bounds all of the recording's") \
+    F(4, start,             TIME,      DELTA, NONE,        "When it opened") \
+    F(5, end,               TIME,      DELTA, NONE,        "When it closed; unknown if it lasts as long as its process") \
+    F(6, cause,             TEXT,      PLAIN, NONE,        "What opened it: start, time, step, range, profiler, ctl, sample, ring or rotate")
 
 // clang-format on
 
