@@ -2,6 +2,7 @@ add_executable(gpuperf
   ctl.c
   diff.c
   doctor.c
+  explain.c
   export.c
   help.c
   import.c

@@ -13,6 +13,7 @@
     \
     COMMAND(report) \
     COMMAND(diff) \
+    COMMAND(explain) \
     COMMAND(info) \
     \
     COMMAND(script) \

@@ -7,6 +7,26 @@ add_library(report STATIC
   events/columns.c
   events/merge.c
   events/script.c
+  explain/account.c
+  explain/as_data.c
+  explain/as_text.c
+  explain/blame.c
+  explain/explanation.c
+  explain/feed.c
+  explain/observe.c
+  explain/play.c
+  explain/replay.c
+  explain/rules.c
+  explain/rules/copies.c
+  explain/rules/host.c
+  explain/rules/kernels.c
+  explain/rules/waits.c
+  explain/setting.c
+  explain/stalls.c
+  explain/startup.c
+  explain/stock.c
+  explain/walk.c
+  explain/words.c
   export/calls.c
   export/chrome.c
   export/csv.c

@@ -84,8 +84,9 @@ def measure(programs: list[Program], folder: Path, rounds: int) -> None:
         bare.append(Variant(program.name, [*command, "both" if program.cause else "fixed"], folder))
         for variant in program.variants:
             name = f"{program.name}-{variant}"
-            record = [str(GPUPERF), "record", "-g", "-o", str(folder / f"{name}.gpuperf"), "--"]
-            recorded.append(Variant(name, [*record, *command, variant], folder))
+            record = [str(GPUPERF), "record", "-g", "-o", str(folder / f"{name}.gpuperf")]
+            record += ["--unified-memory"] if program.cause == "unified_memory" else []
+            recorded.append(Variant(name, [*record, "--", *command, variant], folder))
     for each in bare + recorded:
         each.connect()
     for each in recorded:

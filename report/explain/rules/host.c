@@ -1,0 +1,168 @@
+// Rules about a host that cannot keep the GPU fed.
+#include "explain/rules.h"
+
+// So many launches in a row are worth capturing.
+#define LAUNCHES_OF_A_GRAPH 3
+#define GRAPH_NODE_GAP_NS 500
+
+// A stake counts only where the GPU was waiting, so that the place named is one where it was.
+static int64_t launch_stake(const struct gp_move *move) {
+    if (move->launches_in_row < LAUNCHES_OF_A_GRAPH || move->continues) {
+        return GP_NO_MATCH;
+    }
+    bool starves = move->has_work && move->is_host_late;
+    return starves ? move->untraced.gap_ns + move->untraced.call_ns : 0;
+}
+
+static void capture(const struct gp_move *move, const struct gp_tally *tally,
+                    struct gp_timing *timing) {
+    (void)move;
+    (void)tally;
+    gp_remove_call(timing);
+    timing->gap_ns = 0;
+    timing->queue_ns = GP_MIN(timing->queue_ns, GRAPH_NODE_GAP_NS);
+}
+
+static char *launch_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
+    (void)trace;
+    return gp_format("%s launches came in unbroken runs, and ran for %s on average. The GPU kept "
+                     "finishing one before the host had launched the next.",
+                     gp_show_count(tally->with_work).text,
+                     gp_show_mean(tally->work_ns, tally->with_work).text);
+}
+
+static bool is_many(const struct gp_tally *tally) {
+    return tally->with_work >= 50;
+}
+
+const struct gp_rule gp_rule_launch_bound = {
+    .cause = "launch_bound",
+    .title = "Launching takes longer than the kernels do",
+    .advice = "Capture the stretch in a CUDA graph and replay it (torch.cuda.graph, or "
+              "torch.compile with mode=\"reduce-overhead\"), or fuse its kernels, or batch more.",
+    .actions = GP_ACTION(GP_LAUNCHES) | GP_ACTION(GP_COPIES) | GP_ACTION(GP_SETS) |
+               GP_ACTION(GP_MARKS_STREAM) | GP_ACTION(GP_JOINS_STREAM),
+    .pools = GP_FROM(IDLE),
+    .stake_ns = launch_stake,
+    .fix = capture,
+    .evidence = launch_evidence,
+    .holds = is_many,
+    .least_percent = 10,
+    .sureness = 0.4,
+    .counts_once = true,
+    .is_one_finding = true,
+};
+
+// A compiler runs in the host's own code, just before the load. Lazy loading happens only once for
+// each kernel, within its launch, and is no fault.
+static int64_t compilation_stake(const struct gp_move *move) {
+    return move->recorded.gap_ns + gp_call_ns(move);
+}
+
+static void compile_once(const struct gp_move *move, const struct gp_tally *tally,
+                         struct gp_timing *timing) {
+    (void)move;
+    (void)tally;
+    gp_remove_call(timing);
+    timing->gap_ns = 0;
+}
+
+static char *compilation_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
+    char *call = gp_short_name(trace, tally->example.call.name);
+    char *text = gp_format("%s was called %s times after start-up. With the host's work just "
+                           "before it, each took %s on average.",
+                           call, gp_show_count(gp_times(tally)).text,
+                           gp_show_mean(tally->stake_ns, gp_times(tally)).text);
+    free(call);
+    return text;
+}
+
+const struct gp_rule gp_rule_recompilation = {
+    .cause = "recompilation",
+    .title = "Code is compiled or loaded again and again",
+    .advice = "Build each kernel or graph once and keep it. Pass what changes as an argument, not "
+              "as a constant, and pad shapes to a few sizes (TORCH_LOGS=recompiles says which).",
+    .actions = GP_ACTION(GP_LOADS_CODE),
+    .pools = GP_FROM(IDLE),
+    .stake_ns = compilation_stake,
+    .fix = compile_once,
+    .evidence = compilation_evidence,
+    .least_percent = 4,
+    .sureness = 1.1,
+    .is_about_gap = true,
+};
+
+static int64_t own_code_ns(const struct gp_move *move) {
+    int64_t ns = move->recorded.gap_ns - move->paging_ns;
+    return ns >= move->dispatch_ns ? ns : GP_NO_MATCH;
+}
+
+static bool uploads(const struct gp_move *move) {
+    return move->has_work && move->copy && move->copy->facts & GP_TO_DEVICE;
+}
+
+static int64_t input_stake(const struct gp_move *move) {
+    return uploads(move) ? own_code_ns(move) : GP_NO_MATCH;
+}
+
+// The longest gap may be something that happens once, so it counts only as much as the next.
+static void take_off_thread(const struct gp_move *move, const struct gp_tally *tally,
+                            struct gp_timing *timing) {
+    int64_t gain_ns = GP_MIN(own_code_ns(move), tally->largest_stakes_ns[1]);
+    timing->gap_ns = GP_MAX(timing->gap_ns - gain_ns, 0);
+}
+
+static struct gp_shown usual_gap(const struct gp_tally *tally) {
+    return gp_show_mean(tally->stake_ns - tally->largest_stakes_ns[0],
+                        tally->with_work + tally->without_work - 1);
+}
+
+static char *input_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
+    (void)trace;
+    return gp_format("Before each of %s uploads from here, the host spent about %s in its own "
+                     "code, and the GPU ran out of work meanwhile.",
+                     gp_show_count(tally->with_work).text, usual_gap(tally).text);
+}
+
+const struct gp_rule gp_rule_input_pipeline = {
+    .cause = "input_pipeline",
+    .title = "The GPU waits for its input",
+    .advice = "Prepare batches ahead of time, in other threads or processes (a DataLoader with "
+              "more num_workers, and pin_memory=True), or decode and augment them on the GPU.",
+    .actions = GP_ACTION(GP_COPIES),
+    .pools = GP_FROM(IDLE),
+    .stake_ns = input_stake,
+    .fix = take_off_thread,
+    .evidence = input_evidence,
+    .least_percent = 5,
+    .sureness = 0.8,
+    .is_about_gap = true,
+};
+
+static int64_t host_code_stake(const struct gp_move *move) {
+    return uploads(move) ? GP_NO_MATCH : own_code_ns(move);
+}
+
+static char *host_code_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
+    (void)trace;
+    return gp_format("%s times, the host spent about %s in its own code just before this call, and "
+                     "the GPU ran out of work meanwhile.",
+                     gp_show_count(tally->with_work + tally->without_work).text,
+                     usual_gap(tally).text);
+}
+
+const struct gp_rule gp_rule_host_code = {
+    .cause = "host_code",
+    .title = "The GPU waits for the host's own code",
+    .advice = "Profile the code before this line with a CPU profiler. Then make it faster, do it "
+              "on another thread, or move it to the GPU.",
+    .actions = GP_ANY_CALL & ~GP_ACTION(GP_LOADS_CODE),
+    .pools = GP_FROM(IDLE),
+    .stake_ns = host_code_stake,
+    .fix = take_off_thread,
+    .evidence = host_code_evidence,
+    .least_percent = 10,
+    .sureness = 0.3,
+    .is_about_gap = true,
+    .is_at_best = true,
+};

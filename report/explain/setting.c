@@ -1,0 +1,173 @@
+// Sorts calls by their names, and estimates the cost of tracing from how a trace was recorded.
+#include "setting.h"
+
+#include <fnmatch.h>
+
+#include "stacks/sites.h"
+
+// What tracing adds on the host. docs/explain.md says how each was measured.
+#define CUPTI_CALL_NS 2000
+#define GETTERS_NS 4000 // A framework makes some twenty of them for each launch.
+#define NATIVE_STACK_NS 1000
+#define PYTHON_STACK_NS 2500
+#define RANGE_NS 500
+#define MOST_RANGES_A_CALL 100
+
+#define NATIVE_DISPATCH_NS (40 * GP_MICROSECOND)
+#define PYTHON_DISPATCH_NS (250 * GP_MICROSECOND)
+
+// Patterns for what follows "cuda" or "cu". The first that matches decides.
+static const struct {
+    const char *pattern;
+    enum gp_action action;
+} calls[] = {
+    {"LaunchHostFunc*", GP_ENQUEUES_CALLBACK},
+    {"StreamAddCallback*", GP_ENQUEUES_CALLBACK},
+    {"Launch*", GP_LAUNCHES},
+    {"GraphLaunch*", GP_LAUNCHES_GRAPH},
+    {"Memcpy*", GP_COPIES},
+    {"Memset*", GP_SETS},
+    {"StreamSynchronize*", GP_AWAITS_STREAM},
+    {"EventSynchronize*", GP_AWAITS_EVENT},
+    {"*Synchronize*", GP_AWAITS_DEVICE},
+    {"EventRecord*", GP_MARKS_STREAM},
+    {"StreamWaitEvent*", GP_JOINS_STREAM},
+    {"Malloc*", GP_ALLOCATES},
+    {"MemAlloc*", GP_ALLOCATES},
+    {"*HostAlloc*", GP_ALLOCATES},
+    {"*HostRegister*", GP_ALLOCATES},
+    {"MemCreate", GP_ALLOCATES},
+    {"MemMap", GP_ALLOCATES},
+    {"Free*", GP_FREES},
+    {"MemFree*", GP_FREES},
+    {"*HostUnregister*", GP_FREES},
+    {"MemUnmap", GP_FREES},
+    {"MemRelease", GP_FREES},
+    {"ModuleLoad*", GP_LOADS_CODE},
+    {"LibraryLoad*", GP_LOADS_CODE},
+    {"LinkComplete", GP_LOADS_CODE},
+    {"FuncLoad", GP_LOADS_CODE},
+    {"GraphInstantiate*", GP_LOADS_CODE},
+};
+
+// NCCL's kernels have been ncclAllReduceRingLLKernel_sum_f32, ncclKernel_AllReduce_RING_LL_Sum_float
+// and ncclDevKernel_AllReduce_Sum_f32_RING_LL; some traces hold them mangled.
+static bool is_communication(const char *name) {
+    name += strncmp(name, "void ", 5) == 0 ? 5 : 0;
+    name += strncmp(name, "_Z", 2) == 0 ? 2 + strspn(name + 2, "0123456789") : 0;
+    return strncmp(name, "nccl", 4) == 0;
+}
+
+static struct gp_meaning meaning_of(const char *name) {
+    struct gp_meaning meaning = {.is_communication = is_communication(name)};
+    if (strncmp(name, "cu", 2) != 0) {
+        return meaning;
+    }
+    const char *rest = name + (strncmp(name, "cuda", 4) == 0 ? 4 : 2);
+    for (size_t i = 0; i < GP_COUNT_OF(calls) && !meaning.action; i++) {
+        meaning.action = fnmatch(calls[i].pattern, rest, 0) == 0 ? calls[i].action : GP_OTHER_CALL;
+    }
+    meaning.is_async = strstr(rest, "Async") || strstr(rest, "FromPool");
+    return meaning;
+}
+
+static bool text_holds(const struct gp_trace *trace, int64_t text, const char *part) {
+    return text != GP_NULL && strcasestr(gp_trace_text(trace, text), part);
+}
+
+static bool has_every_call(const struct gp_trace *trace, int64_t recording) {
+    for (size_t i = 0; i < gp_trace_count(trace, GP_PROPERTY); i++) {
+        const struct gp_property_row *property = GP_GET(trace, property, i);
+        if (property->recording == recording && property->name == gp_trace_find_text(trace, "api")) {
+            return text_holds(trace, property->value, "all");
+        }
+    }
+    return !text_holds(trace, GP_GET(trace, recording, recording)->tool, "gpuperf");
+}
+
+static int64_t count_rows(const struct gp_trace *trace, enum gp_kind kind, int64_t process) {
+    struct gp_chunks chunks = gp_trace_process_chunks(trace, kind, process);
+    int64_t rows = 0;
+    for (size_t i = 0; i < chunks.count; i++) {
+        rows += (int64_t)chunks.items[i].rows;
+    }
+    return rows;
+}
+
+static struct gp_process_setting describe_process(const struct gp_setting *setting, int64_t id) {
+    const struct gp_trace *trace = setting->trace;
+    const struct gp_process_row *process = GP_GET(trace, process, id);
+    bool is_torch = text_holds(trace, GP_GET(trace, recording, process->recording)->tool, "torch");
+    bool is_python = is_torch || text_holds(trace, process->name, "python") ||
+                     text_holds(trace, process->command, "python");
+    int64_t call_count = GP_MAX(count_rows(trace, GP_API, id), 1);
+    int64_t range_count = GP_MIN(count_rows(trace, GP_RANGE, id), MOST_RANGES_A_CALL * call_count);
+    int64_t tracing_ns = CUPTI_CALL_NS + RANGE_NS * range_count / call_count;
+    if (is_python && has_every_call(trace, process->recording)) {
+        tracing_ns += GETTERS_NS;
+    }
+    if (setting->has_stacks && !is_torch) {
+        tracing_ns += is_python ? PYTHON_STACK_NS : NATIVE_STACK_NS;
+    }
+    return (struct gp_process_setting){
+        .tracing_ns = tracing_ns,
+        .dispatch_ns = is_python ? PYTHON_DISPATCH_NS : NATIVE_DISPATCH_NS,
+        // torch.profiler records a stretch from the middle of a run.
+        .steady_id = is_torch ? GP_NULL : gp_find_steady_id(trace, id),
+    };
+}
+
+static int64_t volume(int64_t x, int64_t y, int64_t z) {
+    double product = x > 0 && y > 0 && z > 0 ? (double)x * (double)y * (double)z : 0;
+    return (int64_t)GP_MIN(product, INT32_MAX);
+}
+
+static struct gp_size *measure_shapes(const struct gp_trace *trace) {
+    size_t count = gp_trace_count(trace, GP_SHAPE);
+    struct gp_size *sizes = gp_allocate(count, sizeof *sizes);
+    for (size_t id = 0; id < count; id++) {
+        const struct gp_shape_row *shape = GP_GET(trace, shape, id);
+        sizes[id] = (struct gp_size){volume(shape->grid_x, shape->grid_y, shape->grid_z),
+                                     volume(shape->block_x, shape->block_y, shape->block_z)};
+    }
+    return sizes;
+}
+
+void gp_setting_open(struct gp_setting *setting, const struct gp_selection *selection) {
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    size_t text_count = gp_trace_count(trace, GP_STRING);
+    size_t process_count = gp_trace_count(trace, GP_PROCESS);
+    struct gp_error error;
+    *setting = (struct gp_setting){
+        .trace = trace,
+        .selection = selection,
+        .everything = gp_selection_create(trace, &(struct gp_selection_request){0}, &error),
+        .meanings = gp_allocate(text_count, sizeof *setting->meanings),
+        .sizes = measure_shapes(trace),
+        .processes = gp_allocate(process_count, sizeof *setting->processes),
+        .has_stacks = gp_trace_count(trace, GP_STACK) > 0,
+        .has_sites = gp_trace_has_sites(trace),
+    };
+    for (size_t text = 0; text < text_count; text++) {
+        setting->meanings[text] = meaning_of(gp_trace_text(trace, (int64_t)text));
+    }
+    for (size_t process = 0; process < process_count; process++) {
+        setting->processes[process] = describe_process(setting, (int64_t)process);
+    }
+}
+
+void gp_setting_close(struct gp_setting *setting) {
+    gp_selection_free(setting->everything);
+    free(setting->meanings);
+    free(setting->sizes);
+    free(setting->processes);
+}
+
+// What sixteen lanes of PCIe 5, 4 and 3 carry in practice.
+double gp_link_rate(const struct gp_trace *trace, int64_t device) {
+    int64_t generation = GP_GET(trace, device, device)->compute_major;
+    if (generation >= 9) {
+        return 50;
+    }
+    return generation == 8 || generation == GP_NULL ? 24 : 12;
+}
