@@ -129,6 +129,9 @@ static void print_account(struct gp_page *page, const struct gp_trace *trace,
     }
     gp_table_end(&table);
     free(ranked);
+    if (account->steady.idle_ns[GP_IDLE_UNKNOWN] > account->steady.span_ns / 10) {
+        gp_page_paragraph(page, GP_FAINT, "Unknown: the GPU may have been running work that this trace lacks, such as another program's.");
+    }
 }
 
 // A line for each device. Returns the one that computed for the least of its span.
@@ -195,7 +198,8 @@ static char *describe_place(const struct gp_trace *trace, const struct gp_findin
         free(function);
         gp_frame_description_free(&frame);
     }
-    const char *range = gp_finding_range(trace, finding);
+    bool adds_news = place.site == GP_NULL || finding->rule->is_about_gap;
+    const char *range = adds_news ? gp_finding_range(trace, finding) : NULL;
     if (range && strcmp(range, name) != 0) {
         char *shown = short_form(range);
         gp_put_format(&text, ", %s %s", finding->rule->is_about_gap ? "after time spent in" : "within", shown);
@@ -237,6 +241,20 @@ static void print_finding(struct gp_page *page, const struct gp_explanation *exp
     print_field(page, "Fix", GP_PLAIN, gp_format("%s", rule->advice));
 }
 
+static void print_no_findings(struct gp_page *page, const struct gp_explanation *explanation) {
+    int64_t compute_ns = 0;
+    for (size_t i = 0; i < explanation->account_count; i++) {
+        compute_ns = GP_MAX(compute_ns, explanation->accounts[i].steady.part_ns[GP_PART_COMPUTE]);
+    }
+    if (compute_ns >= explanation->steady_ns / 4 * 3) {
+        gp_page_paragraph(page, GP_GOOD, "No findings. To go faster, look at the kernels: gpuperf report --sort kernel");
+    } else {
+        gp_page_paragraph(page, GP_PLAIN, "No findings, though the GPU computes for only %.0f%% of the run: "
+                          "no rule knows a fix for the rest, or it does not recur.",
+                          gp_percent_of(compute_ns, explanation->steady_ns));
+    }
+}
+
 static void print_findings(struct gp_page *page, const struct gp_explanation *explanation) {
     size_t count = gp_limited(page, explanation->findings.count);
     bool lacks_line = false;
@@ -246,7 +264,7 @@ static void print_findings(struct gp_page *page, const struct gp_explanation *ex
     }
     gp_page_gap(page);
     if (!count) {
-        gp_page_paragraph(page, GP_GOOD, "No findings: nothing that recurs would save more than a few percent.");
+        print_no_findings(page, explanation);
         return;
     }
     gp_page_paragraph(page, GP_FAINT, "Savings are estimates for the run without tracing (%s)%s.",

@@ -29,7 +29,7 @@ static struct pools pools_of(const struct gp_explanation *explanation) {
             [GP_POOL_COMMUNICATION] = split->part_ns[GP_PART_COMMUNICATION],
             [GP_POOL_COPY] = split->part_ns[GP_PART_COPY],
             [GP_POOL_SPARE] = split->spare_ns,
-            [GP_POOL_IDLE] = split->part_ns[GP_PART_IDLE],
+            [GP_POOL_IDLE] = split->part_ns[GP_PART_IDLE] - split->idle_ns[GP_IDLE_UNKNOWN],
         };
         for (int pool = 0; pool < GP_POOL_COUNT; pool++) {
             pools.ns[pool] = GP_MAX(pools.ns[pool], ns[pool]);
@@ -60,6 +60,7 @@ static void add_place(struct gp_finding *finding, struct gp_tally *tally) {
     } else {
         total->with_work += tally->with_work;
         total->without_work += tally->without_work;
+        total->with_stake += tally->with_stake;
         total->frees += tally->frees;
         total->stake_ns = gp_add_capped(total->stake_ns, tally->stake_ns);
         total->waited_ns = gp_add_capped(total->waited_ns, tally->waited_ns);
@@ -99,11 +100,16 @@ static void consider(const struct gp_explanation *explanation, suspect_list *sus
     }
 }
 
+// Not if it is nearly all one occasion, such as a library setting itself up.
+static bool recurs(const struct gp_tally *tally) {
+    return tally->rounds >= GP_FEWEST_TIMES && tally->largest_stakes_ns[0] <= tally->stake_ns / 4 * 3;
+}
+
 static suspect_list gather_suspects(const struct gp_explanation *explanation) {
     gp_tally_list tallies = {0};
     for (size_t i = 0; i < explanation->tallies.count; i++) {
         struct gp_tally *tally = explanation->tallies.items[i];
-        if (tally->rounds >= GP_FEWEST_TIMES || gp_rules[tally->rule]->counts_once) {
+        if (gp_rules[tally->rule]->counts_once || recurs(tally)) {
             GP_PUSH(tallies, tally);
         }
     }

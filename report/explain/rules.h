@@ -25,13 +25,14 @@ struct gp_tally {
     struct gp_place place;
     int64_t with_work; // Moves.
     int64_t without_work;
+    int64_t with_stake;
     int64_t frees;
     int64_t rounds; // Runs of moves with no kernel between.
     int64_t last_round;
     int64_t stake_ns;
     int64_t largest_stakes_ns[2];
     int64_t waited_ns;
-    int64_t work_ns;
+    int64_t work_ns; // Of those with a stake.
     int64_t exposed_ns;
     int64_t bytes;
     struct gp_move example; // The one with the largest stake. Its `copy` is NULL.

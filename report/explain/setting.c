@@ -112,8 +112,7 @@ static struct gp_process_setting describe_process(const struct gp_setting *setti
     return (struct gp_process_setting){
         .tracing_ns = tracing_ns,
         .dispatch_ns = is_python ? PYTHON_DISPATCH_NS : NATIVE_DISPATCH_NS,
-        // torch.profiler records a stretch from the middle of a run.
-        .steady_id = is_torch ? GP_NULL : gp_find_steady_id(trace, id),
+        .steady_id = gp_find_steady_id(setting, id),
     };
 }
 

@@ -67,6 +67,6 @@ void gp_setting_close(struct gp_setting *setting);
 double gp_link_rate(const struct gp_trace *trace, int64_t device);
 
 // The first correlation id after the process's start-up: see startup.c.
-int64_t gp_find_steady_id(const struct gp_trace *trace, int64_t process);
+int64_t gp_find_steady_id(const struct gp_setting *setting, int64_t process);
 
 #endif

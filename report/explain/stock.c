@@ -47,7 +47,8 @@ static void add_move(struct gp_tally *tally, const struct gp_move *move, int64_t
     tally->last_round = round;
     tally->stake_ns = gp_add_capped(tally->stake_ns, stake_ns);
     tally->waited_ns = gp_add_capped(tally->waited_ns, move->waited_ns);
-    tally->work_ns = gp_add_capped(tally->work_ns, move->recorded.work_ns);
+    tally->with_stake += stake_ns > 0;
+    tally->work_ns = gp_add_capped(tally->work_ns, stake_ns ? move->recorded.work_ns : 0);
     if (move->has_work && move->copy) {
         tally->bytes = gp_add_capped(tally->bytes, GP_MAX(move->work.amount, 0));
     }

@@ -5,12 +5,15 @@
 #define SAME_STATEMENT_NS (50 * GP_MICROSECOND)
 // Nothing shorter is worth looking up among the stalls.
 #define SHORTEST_STALL_NS (15 * GP_MICROSECOND)
+// A kernel's first launch loads it, if it takes longer than this. Not every trace says so.
+#define SHORTEST_LOAD_NS (200 * GP_MICROSECOND)
 
 struct gp_walk *gp_walk_create(struct gp_decoder *decoder, int64_t process, int timelines) {
     struct gp_walk *walk = gp_allocate(1, sizeof *walk);
     walk->setting = decoder->setting;
     walk->process = &walk->setting->processes[process];
     walk->timelines = timelines;
+    walk->has_run = gp_allocate(gp_trace_count(walk->setting->trace, GP_STRING), sizeof(bool));
     walk->stalls = gp_stalls_of(walk->setting->trace, process);
     gp_feed_open(&walk->feed, decoder, process);
     return walk;
@@ -30,6 +33,7 @@ void gp_walk_free(struct gp_walk *walk) {
     free(walk->streams.items);
     free(walk->gpus.items);
     free(walk->events);
+    free(walk->has_run);
     gp_map_free(&walk->host_of_thread);
     gp_map_free(&walk->stream_positions);
     gp_stalls_free(&walk->stalls);
@@ -187,8 +191,14 @@ static void describe_work(struct gp_walk *walk, struct gp_move *move) {
     if (work->kind != GP_KERNEL) {
         return;
     }
-    move->is_communication =
-        work->name != GP_NONE && walk->setting->meanings[work->name].is_communication;
+    if (work->name != GP_NONE) {
+        move->is_communication = walk->setting->meanings[work->name].is_communication;
+        int64_t call_ns = move->end_ns - move->begin_ns - move->profiler_ns;
+        if (!walk->has_run[work->name] && move->action == GP_LAUNCHES && call_ns > SHORTEST_LOAD_NS) {
+            move->loading_ns = call_ns;
+        }
+        walk->has_run[work->name] = true;
+    }
     move->faulting_ns = stalled_ns(walk, GP_STALL_GPU_PAGING, work->start_ns, work->end_ns);
     move->size = work->amount == GP_NULL ? (struct gp_size){0} : walk->setting->sizes[work->amount];
     int64_t multiprocessors = walk->stream->gpu->multiprocessors;

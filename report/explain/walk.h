@@ -76,6 +76,7 @@ struct gp_walk {
     GP_ARRAY(struct gp_gpu_state *) gpus;
     struct gp_map host_of_thread;
     struct gp_map stream_positions;
+    bool *has_run; // By text: whether a kernel of that name has.
     struct gp_event_state *events; // A later event may displace an earlier one.
 
     struct gp_move move;

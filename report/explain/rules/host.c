@@ -3,6 +3,7 @@
 
 // So many launches in a row are worth capturing.
 #define LAUNCHES_OF_A_GRAPH 3
+#define FEWEST_LATE_LAUNCHES 50
 #define GRAPH_NODE_GAP_NS 500
 
 // A stake counts only where the GPU was waiting, so that the place named is one where it was.
@@ -11,28 +12,30 @@ static int64_t launch_stake(const struct gp_move *move) {
         return GP_NO_MATCH;
     }
     bool starves = move->has_work && move->is_host_late;
-    return starves ? move->untraced.gap_ns + move->untraced.call_ns : 0;
+    return starves ? move->untraced.gap_ns + GP_MAX(move->untraced.call_ns - move->loading_ns, 0) : 0;
 }
 
 static void capture(const struct gp_move *move, const struct gp_tally *tally,
                     struct gp_timing *timing) {
-    (void)move;
     (void)tally;
-    gp_remove_call(timing);
+    if (!move->loading_ns) {
+        gp_remove_call(timing);
+    }
     timing->gap_ns = 0;
     timing->queue_ns = GP_MIN(timing->queue_ns, GRAPH_NODE_GAP_NS);
 }
 
 static char *launch_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
     (void)trace;
-    return gp_format("%s launches came in unbroken runs, and ran for %s on average. The GPU kept "
-                     "finishing one before the host had launched the next.",
-                     gp_show_count(tally->with_work).text,
-                     gp_show_mean(tally->work_ns, tally->with_work).text);
+    return gp_format("%s launches in unbroken runs found their stream empty. On average each took "
+                     "the host %s, and the GPU %s.",
+                     gp_show_count(tally->with_stake).text,
+                     gp_show_mean(tally->stake_ns, tally->with_stake).text,
+                     gp_show_mean(tally->work_ns, tally->with_stake).text);
 }
 
 static bool is_many(const struct gp_tally *tally) {
-    return tally->with_work >= 50;
+    return tally->with_stake >= FEWEST_LATE_LAUNCHES;
 }
 
 const struct gp_rule gp_rule_launch_bound = {

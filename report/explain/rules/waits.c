@@ -61,8 +61,8 @@ static bool comes_and_goes(const struct gp_tally *tally) {
 
 static char *allocation_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
     (void)trace;
-    return gp_format("%s allocations and %s frees took %s, of which %s was waiting for the GPU to "
-                     "finish, as cudaFree does.",
+    return gp_format("%s allocations and %s frees took %s. A free also waits for the GPU to finish; "
+                     "that was %s of it.",
                      gp_show_count(tally->without_work - tally->frees).text,
                      gp_show_count(tally->frees).text, gp_show_duration(tally->stake_ns).text,
                      gp_show_duration(tally->waited_ns).text);
