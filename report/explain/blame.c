@@ -91,7 +91,7 @@ int64_t gp_history_add(struct gp_history *history, const struct gp_move *move) {
         GP_PUSH(history->hosts, (struct host){NO_MOVE, NO_MOVE, false});
     }
     struct host *host = &history->hosts.items[move->host];
-    if (move->action == GP_NO_CALL || move->continues) {
+    if (!gp_has_own_call(move)) {
         return move->continues ? host->last_move : NO_MOVE;
     }
     if (history->count < MOVES_KEPT) {

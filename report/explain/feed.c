@@ -22,7 +22,8 @@ void gp_decoder_free(struct gp_decoder *decoder) {
 
 // Puts the rows that can be used in order, and returns how many there are. A row of work with no id
 // stays behind the row before it.
-static size_t order_rows(struct gp_decoder *decoder, struct gp_view *view, bool is_work) {
+static size_t order_rows(const struct gp_feed *feed, struct gp_view *view, bool is_work) {
+    struct gp_decoder *decoder = feed->decoder;
     struct gp_batch *batch = gp_view_batch(view);
     struct gp_rows rows = gp_view_rows(view);
     const int64_t *ids = gp_batch_role(batch, GP_ROLE_CORRELATION);
@@ -30,13 +31,18 @@ static size_t order_rows(struct gp_decoder *decoder, struct gp_view *view, bool 
     const int64_t *needed = is_work ? gp_batch_role(batch, GP_ROLE_DURATION) : ids;
     int64_t key = gp_view_chunk(view)->least_correlation;
     size_t count = 0;
+    bool is_ordered = true;
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = rows.items[i];
+        is_ordered &= ids[row] == GP_NULL || ids[row] >= key;
         key = ids[row] == GP_NULL ? key : ids[row];
         decoder->order[count] = (struct gp_sort_item){key, row};
-        count += starts[row] != GP_NULL && needed[row] != GP_NULL;
+        count += starts[row] != GP_NULL && needed[row] != GP_NULL && key >= feed->piece.first_id &&
+                 key <= feed->piece.last_id;
     }
-    gp_sort_by_key(decoder->order, decoder->order + GP_CHUNK_ROWS, count);
+    if (!is_ordered) {
+        gp_sort_by_key(decoder->order, decoder->order + GP_CHUNK_ROWS, count);
+    }
     return count;
 }
 
@@ -121,7 +127,7 @@ static void open_chunk(struct gp_feed *feed, struct gp_queue *queue, const struc
     struct gp_decoder *decoder = feed->decoder;
     bool is_work = queue == &feed->work;
     struct gp_view *view = is_work ? decoder->selected : decoder->everything;
-    size_t count = gp_view_load(view, chunk) ? order_rows(decoder, view, is_work) : 0;
+    size_t count = gp_view_load(view, chunk) ? order_rows(feed, view, is_work) : 0;
     if (!count) {
         return;
     }
@@ -183,13 +189,14 @@ static int compare_chunks(const void *left, const void *right) {
 
 // Chunks whose ids are all below `from_id` are left out.
 static void open_queue(struct gp_feed *feed, struct gp_queue *queue, gp_kind_set kinds,
-                       int64_t process, int64_t from_id) {
+                       int64_t from_id) {
     const struct gp_setting *setting = feed->decoder->setting;
     for (; kinds; kinds &= kinds - 1) {
-        struct gp_chunks all = gp_trace_process_chunks(setting->trace, __builtin_ctzll(kinds), process);
+        struct gp_chunks all = gp_trace_process_chunks(setting->trace, __builtin_ctzll(kinds), feed->piece.process);
         for (const struct gp_chunk *chunk = all.items; chunk < all.items + all.count; chunk++) {
-            bool is_wanted = queue == &feed->work ? gp_selection_wants(setting->selection, chunk)
-                                                  : chunk->most_correlation >= from_id;
+            bool is_wanted = chunk->most_correlation >= from_id &&
+                             chunk->least_correlation <= feed->piece.last_id &&
+                             (queue != &feed->work || gp_selection_wants(setting->selection, chunk));
             int64_t id = chunk->least_correlation == GP_NULL ? INT64_MAX : chunk->least_correlation;
             if (is_wanted && chunk->first_ns != GP_NULL) {
                 GP_PUSH(queue->chunks, (struct gp_waiting_chunk){chunk, id, chunk->first_ns});
@@ -204,12 +211,12 @@ static void open_queue(struct gp_feed *feed, struct gp_queue *queue, gp_kind_set
     find_head(feed, queue);
 }
 
-void gp_feed_open(struct gp_feed *feed, struct gp_decoder *decoder, int64_t process) {
-    *feed = (struct gp_feed){.decoder = decoder};
-    open_queue(feed, &feed->work, GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK), process, GP_NULL);
+void gp_feed_open(struct gp_feed *feed, struct gp_decoder *decoder, struct gp_piece piece) {
+    *feed = (struct gp_feed){.decoder = decoder, .piece = piece};
+    open_queue(feed, &feed->work, GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK), piece.first_id);
     if (feed->work.head) {
-        open_queue(feed, &feed->calls, GP_KIND_BIT(GP_API), process, feed->work.head->id);
-        open_queue(feed, &feed->waits, GP_KIND_BIT(GP_WAIT), process, feed->work.head->id);
+        open_queue(feed, &feed->calls, GP_KIND_BIT(GP_API), feed->work.head->id);
+        open_queue(feed, &feed->waits, GP_KIND_BIT(GP_WAIT), feed->work.head->id);
     }
 }
 

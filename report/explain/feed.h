@@ -64,14 +64,26 @@ struct gp_decoder {
 struct gp_decoder *gp_decoder_create(const struct gp_setting *setting);
 void gp_decoder_free(struct gp_decoder *decoder);
 
+// The moves of a process whose correlation ids are from the one to the other, both included.
+struct gp_piece {
+    int64_t process;
+    int64_t first_id;
+    int64_t last_id;
+};
+
+static inline struct gp_piece gp_whole_process(int64_t process) {
+    return (struct gp_piece){process, GP_NULL, INT64_MAX};
+}
+
 struct gp_feed {
     struct gp_decoder *decoder;
+    struct gp_piece piece;
     struct gp_queue calls;
     struct gp_queue waits;
     struct gp_queue work; // The timed and selected part, clipped to the window; with callbacks.
 };
 
-void gp_feed_open(struct gp_feed *feed, struct gp_decoder *decoder, int64_t process);
+void gp_feed_open(struct gp_feed *feed, struct gp_decoder *decoder, struct gp_piece piece);
 void gp_feed_close(struct gp_feed *feed);
 
 // Drops the queue's head, which ends the life of pointers to it.

@@ -97,6 +97,10 @@ struct gp_move {
     enum gp_obstacle obstacle;
 };
 
+static inline bool gp_has_own_call(const struct gp_move *move) {
+    return move->action != GP_NO_CALL && !move->continues;
+}
+
 static inline int64_t gp_length_ns(const struct gp_item *item) {
     return item->end_ns - item->start_ns;
 }

@@ -63,7 +63,7 @@ static bool is_blocking_copy(const struct gp_move *move) {
 static void observe_work(struct gp_walk *walk, struct gp_move *move) {
     struct gp_timing *timing = &move->recorded;
     int64_t start_ns = move->work.start_ns;
-    bool has_call = move->action != GP_NO_CALL && !move->continues;
+    bool has_call = gp_has_own_call(move);
     timing->work_ns = gp_length_ns(&move->work);
     move->issued_ns = has_call ? GP_MIN(move->end_ns, start_ns) : GP_NULL;
     follow(walk, &walk->stream->done);
@@ -176,7 +176,7 @@ void gp_observe(struct gp_walk *walk) {
     if (move->has_work) {
         observe_work(walk, move);
     }
-    bool has_call = move->action != GP_NO_CALL && !move->continues;
+    bool has_call = gp_has_own_call(move);
     if (has_call) {
         observe_call(walk, move);
     }

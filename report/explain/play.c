@@ -12,13 +12,11 @@ static inline int64_t later(int64_t a, int64_t b) {
 
 // Makes `clock` the later of the two, in each timeline.
 static inline void join(struct gp_clock *clock, const struct gp_clock *other, int timelines) {
-    if (!clock->is_set) {
-        *clock = *other;
-        return;
-    }
-    clock->source = other->ns[0] >= clock->ns[0] ? other->source : clock->source;
+    bool is_set = clock->is_set;
+    clock->is_set = true;
+    clock->source = !is_set || other->ns[0] >= clock->ns[0] ? other->source : clock->source;
     for (int line = 0; line < timelines; line++) {
-        clock->ns[line] = later(clock->ns[line], other->ns[line]);
+        clock->ns[line] = later(is_set ? clock->ns[line] : GP_NULL, other->ns[line]);
     }
 }
 
@@ -42,7 +40,7 @@ static inline int64_t start_of_work(const struct gp_walk *walk, const struct gp_
         ready_ns = later(ready_ns, walk->inferred->ns[line]);
     }
     int64_t queued_ns = ready_ns == GP_NULL ? GP_NULL : ready_ns + timing->queue_ns;
-    if (move->action == GP_NO_CALL || move->continues) {
+    if (!gp_has_own_call(move)) {
         return queued_ns == GP_NULL ? move->work.start_ns : queued_ns;
     }
     return later(queued_ns, call_start_ns + timing->latency_ns);
@@ -75,31 +73,40 @@ static void bar_other_streams(struct gp_walk *walk, const struct gp_timing *cons
     done->source = passed->source;
 }
 
+// `passed` is when the rest of the stream may go on, which is when the work has ended unless it has
+// been moved aside.
+static inline void end_work(struct gp_walk *walk, const struct gp_clock *passed,
+                            const struct gp_clock *ended, int timelines) {
+    struct gp_stream_state *stream = walk->stream;
+    join(&stream->done, passed, timelines);
+    join(&stream->gpu->all_done, passed, timelines);
+    join(&walk->host->work_done, ended, timelines);
+    if (stream->is_blocking) {
+        join(&stream->gpu->blocking_done, passed, timelines);
+    }
+    walk->host->work_ns = gp_add_capped(walk->host->work_ns, walk->move.recorded.work_ns);
+}
+
+static inline int32_t source_of(const struct gp_walk *walk) {
+    return walk->move.work.kind == GP_CALLBACK ? GP_FROM_HOST_FUNCTION : walk->stream->id;
+}
+
 static void play_work(struct gp_walk *walk, const struct gp_timing *const *timings,
                       struct gp_clock *passed) {
-    struct gp_stream_state *stream = walk->stream;
-    struct gp_host_state *host = walk->host;
     struct gp_clock ended;
-    ended.is_set = passed->is_set = true;
-    ended.source = walk->move.work.kind == GP_CALLBACK ? GP_FROM_HOST_FUNCTION : stream->id;
-    passed->source = ended.source;
+    ended.source = passed->source = source_of(walk);
     for (int line = 0; line < walk->timelines; line++) {
         const struct gp_timing *timing = timings[line];
-        int64_t start_ns = start_of_work(walk, timing, line, host->now.ns[line] + timing->gap_ns);
+        int64_t start_ns = start_of_work(walk, timing, line, walk->host->now.ns[line] + timing->gap_ns);
         passed->ns[line] = ended.ns[line] = start_ns + timing->work_ns;
         if (timing->placement >= GP_AHEAD) {
             passed->ns[line] = play_aside(walk, timing, line, start_ns, &ended.ns[line]);
         }
     }
-    join(&stream->done, passed, walk->timelines);
-    join(&stream->gpu->all_done, passed, walk->timelines);
-    join(&host->work_done, &ended, walk->timelines);
-    if (stream->is_blocking) {
-        join(&stream->gpu->blocking_done, passed, walk->timelines);
-    } else if (stream->is_default) {
+    end_work(walk, passed, &ended, walk->timelines);
+    if (walk->stream->is_default) {
         bar_other_streams(walk, timings, passed);
     }
-    host->work_ns = gp_add_capped(host->work_ns, timings[0]->work_ns);
 }
 
 static void play_call(struct gp_walk *walk, const struct gp_timing *const *timings,
@@ -119,6 +126,10 @@ static void play_call(struct gp_walk *walk, const struct gp_timing *const *timin
 }
 
 static void play_event(struct gp_walk *walk, const struct gp_move *move) {
+    if ((move->action != GP_MARKS_STREAM && move->action != GP_JOINS_STREAM) || !walk->stream ||
+        move->event == GP_NULL) {
+        return;
+    }
     struct gp_event_state *slot = gp_event_slot(walk, move->event);
     if (move->action == GP_MARKS_STREAM) {
         *slot = (struct gp_event_state){move->event, walk->stream->done};
@@ -138,11 +149,25 @@ void gp_walk_play(struct gp_walk *walk, const struct gp_timing *const *timings) 
     if (move->has_work) {
         play_work(walk, timings, &passed);
     }
-    if (move->action != GP_NO_CALL && !move->continues) {
+    if (gp_has_own_call(move)) {
         play_call(walk, timings, move->has_work && !walk->awaited ? passed.ns : awaited_ns);
     }
-    if ((move->action == GP_MARKS_STREAM || move->action == GP_JOINS_STREAM) && walk->stream &&
-        move->event != GP_NULL) {
-        play_event(walk, move);
+    play_event(walk, move);
+}
+
+void gp_walk_play_recorded(struct gp_walk *walk) {
+    const struct gp_move *move = &walk->move;
+    if (move->has_work) {
+        struct gp_clock ended;
+        ended.source = source_of(walk);
+        ended.ns[0] = move->work.end_ns;
+        end_work(walk, &ended, &ended, 1);
+        if (walk->stream->is_default) {
+            bar_other_streams(walk, (const struct gp_timing *[]){&move->recorded}, &ended);
+        }
     }
+    if (gp_has_own_call(move)) {
+        walk->host->now.ns[0] = move->end_ns;
+    }
+    play_event(walk, move);
 }

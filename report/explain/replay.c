@@ -1,4 +1,5 @@
-// Plays the run again with fixes applied, each process on its own and on every core.
+// Plays the run again with fixes applied. Each process is played on its own, and a long one in
+// pieces, on every core. A piece starts as it was recorded, and so forgets only what was queued.
 #include <stdatomic.h>
 
 #include "explanation.h"
@@ -7,13 +8,19 @@
 
 // Each holds its own decoded chunks, so this bounds memory.
 #define MOST_WORKERS 8
+#define KERNELS_OF_A_PIECE (1 << 19)
+
+struct played_piece {
+    struct gp_piece piece;
+    int64_t gains_ns[GP_MOST_TIMELINES];
+};
 
 struct replay {
     const struct gp_explanation *explanation;
     int timelines;
     unsigned rules_of_action[GP_NO_CALL + 1]; // Those that are fixed in some timeline.
-    atomic_size_t next_process;
-    int64_t (*gains_ns)[GP_MOST_TIMELINES]; // By process.
+    GP_ARRAY(struct played_piece) pieces;
+    atomic_size_t next_piece;
 };
 
 static void apply_fixes(const struct replay *replay, const struct gp_move *move,
@@ -35,8 +42,8 @@ static void apply_fixes(const struct replay *replay, const struct gp_move *move,
     }
 }
 
-static void replay_process(const struct replay *replay, struct gp_decoder *decoder, size_t process) {
-    struct gp_walk *walk = gp_walk_create(decoder, (int64_t)process, replay->timelines);
+static void play_piece(const struct replay *replay, struct gp_decoder *decoder, struct played_piece *played) {
+    struct gp_walk *walk = gp_walk_create(decoder, played->piece, replay->timelines);
     const struct gp_move *move = &walk->move;
     const struct gp_timing *timings[GP_MOST_TIMELINES] = {&move->recorded};
     struct gp_timing fixed[GP_MOST_TIMELINES];
@@ -51,47 +58,61 @@ static void replay_process(const struct replay *replay, struct gp_decoder *decod
     }
     const struct gp_clock *finish = gp_walk_finish(walk);
     for (int line = 0; finish && line < replay->timelines; line++) {
-        replay->gains_ns[process][line] = finish->ns[0] - finish->ns[line];
+        played->gains_ns[line] = finish->ns[0] - finish->ns[line];
     }
     gp_walk_free(walk);
 }
 
-static void *replay_processes(void *item) {
+static void *play_pieces(void *item) {
     struct replay *replay = *(struct replay **)item;
-    const struct gp_explanation *explanation = replay->explanation;
-    size_t count = gp_trace_count(explanation->setting.trace, GP_PROCESS);
-    struct gp_decoder *decoder = gp_decoder_create(&explanation->setting);
-    for (size_t process; (process = atomic_fetch_add(&replay->next_process, 1)) < count;) {
-        if (explanation->weights[process].work_ns) {
-            replay_process(replay, decoder, process);
-        }
+    struct gp_decoder *decoder = gp_decoder_create(&replay->explanation->setting);
+    for (size_t at; (at = atomic_fetch_add(&replay->next_piece, 1)) < replay->pieces.count;) {
+        play_piece(replay, decoder, &replay->pieces.items[at]);
     }
     gp_decoder_free(decoder);
     return NULL;
 }
 
+static void cut_into_pieces(struct replay *replay, int64_t process) {
+    struct gp_chunks chunks = gp_trace_process_chunks(replay->explanation->setting.trace, GP_KERNEL, process);
+    struct gp_piece rest = gp_whole_process(process);
+    size_t kernels = 0;
+    for (size_t i = 0; i < chunks.count; kernels += chunks.items[i++].rows) {
+        int64_t id = chunks.items[i].least_correlation;
+        if (kernels >= KERNELS_OF_A_PIECE && id > rest.first_id) {
+            GP_PUSH(replay->pieces, (struct played_piece){.piece = {process, rest.first_id, id - 1}});
+            rest.first_id = id;
+            kernels = 0;
+        }
+    }
+    GP_PUSH(replay->pieces, (struct played_piece){.piece = rest});
+}
+
 void gp_replay(const struct gp_explanation *explanation, int timelines, int64_t *gains_ns) {
-    size_t count = gp_trace_count(explanation->setting.trace, GP_PROCESS);
-    struct replay replay = {explanation, timelines,
-                            .gains_ns = gp_allocate(count, sizeof *replay.gains_ns)};
+    struct replay replay = {.explanation = explanation, .timelines = timelines};
     for (size_t i = 0; i < explanation->tallies.count; i++) {
-        const struct gp_tally *tally = explanation->tallies.items[i];
-        for (int action = 0; tally->fixed_in && action <= GP_NO_CALL; action++) {
-            replay.rules_of_action[action] |= (gp_rules[tally->rule]->actions >> action & 1) << tally->rule;
+        if (explanation->tallies.items[i]->fixed_in) {
+            gp_index_rule(replay.rules_of_action, explanation->tallies.items[i]->rule);
+        }
+    }
+    for (size_t process = 0; process < gp_trace_count(explanation->setting.trace, GP_PROCESS); process++) {
+        if (explanation->weights[process].work_ns) {
+            cut_into_pieces(&replay, (int64_t)process);
         }
     }
     struct replay *workers[MOST_WORKERS];
-    size_t worker_count = GP_MIN(gp_worker_count(2 * count), MOST_WORKERS);
+    size_t worker_count = GP_MIN(gp_worker_count(2 * replay.pieces.count), MOST_WORKERS);
     for (size_t i = 0; i < worker_count; i++) {
         workers[i] = &replay;
     }
-    gp_run_workers(replay_processes, workers, worker_count, sizeof *workers);
+    gp_run_workers(play_pieces, workers, worker_count, sizeof *workers);
     for (int line = 0; line < timelines; line++) {
         double gain_ns = 0;
-        for (size_t process = 0; process < count; process++) {
-            gain_ns += explanation->weights[process].share * (double)replay.gains_ns[process][line];
+        for (size_t i = 0; i < replay.pieces.count; i++) {
+            const struct played_piece *played = &replay.pieces.items[i];
+            gain_ns += explanation->weights[played->piece.process].share * (double)played->gains_ns[line];
         }
         gains_ns[line] = (int64_t)GP_MAX(GP_MIN(gain_ns, (double)GP_TIME_LIMIT), 0);
     }
-    free(replay.gains_ns);
+    free(replay.pieces.items);
 }

@@ -6,6 +6,12 @@
 #define RULE_ADDRESS(name) &gp_rule_##name,
 const struct gp_rule *const gp_rules[GP_RULE_COUNT] = {GP_RULES(RULE_ADDRESS)};
 
+void gp_index_rule(unsigned rules_of_action[GP_NO_CALL + 1], int rule) {
+    for (int action = 0; action <= GP_NO_CALL; action++) {
+        rules_of_action[action] |= (gp_rules[rule]->actions >> action & 1) << rule;
+    }
+}
+
 void gp_stop_waiting(struct gp_timing *timing) {
     timing->waiting = GP_DOES_NOT_WAIT;
     timing->call_ns = GP_MIN(timing->call_ns, GP_QUICK_CALL_NS);

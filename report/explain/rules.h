@@ -96,6 +96,9 @@ enum {
 
 extern const struct gp_rule *const gp_rules[GP_RULE_COUNT];
 
+// Sets the rule's bit in the entry of each action that it is shown.
+void gp_index_rule(unsigned rules_of_action[GP_NO_CALL + 1], int rule);
+
 // What rules share.
 
 #define GP_ANY_CALL (GP_ACTION(GP_NO_CALL) - 1)

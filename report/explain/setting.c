@@ -113,6 +113,7 @@ static struct gp_process_setting describe_process(const struct gp_setting *setti
         .tracing_ns = tracing_ns,
         .dispatch_ns = is_python ? PYTHON_DISPATCH_NS : NATIVE_DISPATCH_NS,
         .steady_id = gp_find_steady_id(setting, id),
+        .stalls = gp_stalls_of(trace, id),
     };
 }
 
@@ -156,6 +157,9 @@ void gp_setting_open(struct gp_setting *setting, const struct gp_selection *sele
 }
 
 void gp_setting_close(struct gp_setting *setting) {
+    for (size_t process = 0; process < gp_trace_count(setting->trace, GP_PROCESS); process++) {
+        gp_stalls_free(&setting->processes[process].stalls);
+    }
     gp_selection_free(setting->everything);
     free(setting->meanings);
     free(setting->sizes);

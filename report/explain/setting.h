@@ -6,6 +6,7 @@
 #include "gpuperf/clock.h"
 #include "gpuperf/memory.h"
 #include "gpuperf/selection.h"
+#include "stalls.h"
 
 enum gp_action {
     GP_OTHER_CALL, // Such as a getter. Unless it caused work, it counts as the host's own code.
@@ -46,6 +47,7 @@ struct gp_process_setting {
     int64_t tracing_ns;  // What tracing added to each call, by estimate.
     int64_t dispatch_ns; // Longer than this between calls is more than a framework's dispatch.
     int64_t steady_id;   // The first correlation id after start-up.
+    struct gp_stalls stalls;
 };
 
 struct gp_setting {

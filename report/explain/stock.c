@@ -94,7 +94,7 @@ static void take_move(struct stocktaking *stock, struct follower *follower) {
         weight->work_ns = gp_add_capped(weight->work_ns, move->recorded.work_ns);
         stock->work_done++;
     }
-    gp_walk_play(follower->walk, (const struct gp_timing *[]){&move->recorded});
+    gp_walk_play_recorded(follower->walk);
 }
 
 // Follows processes that share devices, giving each turn to the one that is furthest behind.
@@ -129,7 +129,7 @@ static void follow_group(struct stocktaking *stock, const size_t *groups, size_t
             int64_t id = (int64_t)process;
             bool has_kernels = gp_trace_process_chunks(trace, GP_KERNEL, id).count ||
                                gp_trace_process_chunks(trace, GP_GRAPH, id).count;
-            GP_PUSH(followers, (struct follower){id, gp_walk_create(stock->decoder, id, 1),
+            GP_PUSH(followers, (struct follower){id, gp_walk_create(stock->decoder, gp_whole_process(id), 1),
                                                  gp_history_create(), ++stock->rounds, has_kernels});
         }
     }
@@ -194,10 +194,8 @@ void gp_take_stock(struct gp_explanation *explanation) {
                   gp_trace_count(trace, GP_MEMSET) + gp_trace_count(trace, GP_GRAPH);
     struct stocktaking stock = {explanation, gp_decoder_create(&explanation->setting),
                                 .progress = gp_progress_start("Accounting", (int64_t)work)};
-    for (int action = 0; action <= GP_NO_CALL; action++) {
-        for (int rule = 0; rule < GP_RULE_COUNT; rule++) {
-            stock.rules_of_action[action] |= (gp_rules[rule]->actions >> action & 1) << rule;
-        }
+    for (int rule = 0; rule < GP_RULE_COUNT; rule++) {
+        gp_index_rule(stock.rules_of_action, rule);
     }
     for (size_t process = 0; process < process_count; process++) {
         explanation->weights[process] = (struct gp_weight){.first_ns = INT64_MAX, .last_ns = GP_NULL};

@@ -8,14 +8,18 @@
 // A kernel's first launch loads it, if it takes longer than this. Not every trace says so.
 #define SHORTEST_LOAD_NS (200 * GP_MICROSECOND)
 
-struct gp_walk *gp_walk_create(struct gp_decoder *decoder, int64_t process, int timelines) {
+struct gp_walk *gp_walk_create(struct gp_decoder *decoder, struct gp_piece piece, int timelines) {
+    const struct gp_trace *trace = decoder->setting->trace;
     struct gp_walk *walk = gp_allocate(1, sizeof *walk);
     walk->setting = decoder->setting;
-    walk->process = &walk->setting->processes[process];
+    walk->process = &walk->setting->processes[piece.process];
     walk->timelines = timelines;
-    walk->has_run = gp_allocate(gp_trace_count(walk->setting->trace, GP_STRING), sizeof(bool));
-    walk->stalls = gp_stalls_of(walk->setting->trace, process);
-    gp_feed_open(&walk->feed, decoder, process);
+    walk->host_of_thread =
+        gp_allocate(gp_trace_count(trace, GP_THREAD) - GP_NO_THREAD, sizeof *walk->host_of_thread);
+    walk->stream_of_id =
+        gp_allocate(gp_trace_count(trace, GP_STREAM) - GP_NONE, sizeof *walk->stream_of_id);
+    walk->has_run = gp_allocate(gp_trace_count(trace, GP_STRING), sizeof *walk->has_run);
+    gp_feed_open(&walk->feed, decoder, piece);
     return walk;
 }
 
@@ -34,9 +38,8 @@ void gp_walk_free(struct gp_walk *walk) {
     free(walk->gpus.items);
     free(walk->events);
     free(walk->has_run);
-    gp_map_free(&walk->host_of_thread);
-    gp_map_free(&walk->stream_positions);
-    gp_stalls_free(&walk->stalls);
+    free(walk->host_of_thread);
+    free(walk->stream_of_id);
     gp_feed_close(&walk->feed);
     free(walk);
 }
@@ -62,40 +65,40 @@ static struct gp_gpu_state *gpu_of(struct gp_walk *walk, int64_t device) {
     return gpu;
 }
 
-static struct gp_stream_state *stream_of(struct gp_walk *walk, int32_t id) {
-    if (walk->stream && walk->stream->id == id) {
-        return walk->stream;
-    }
-    size_t position = *gp_map_at(&walk->stream_positions, id, (int64_t)walk->streams.count);
-    if (position == walk->streams.count) {
-        const struct gp_trace *trace = walk->setting->trace;
-        const struct gp_stream_row *row = GP_GET(trace, stream, id == GP_NONE ? GP_NULL : id);
-        struct gp_stream_state *stream = gp_allocate(1, sizeof *stream);
-        stream->id = id;
-        stream->gpu = gpu_of(walk, row->device);
-        stream->is_default = row->mode == gp_trace_find_text(trace, GP_STREAM_LEGACY);
-        stream->is_blocking = row->mode == gp_trace_find_text(trace, GP_STREAM_BLOCKING);
-        GP_PUSH(walk->streams, stream);
-    }
-    return walk->streams.items[position];
+static struct gp_stream_state *add_stream(struct gp_walk *walk, int32_t id) {
+    const struct gp_trace *trace = walk->setting->trace;
+    const struct gp_stream_row *row = GP_GET(trace, stream, id == GP_NONE ? GP_NULL : id);
+    struct gp_stream_state *stream = gp_allocate(1, sizeof *stream);
+    stream->id = id;
+    stream->gpu = gpu_of(walk, row->device);
+    stream->is_default = row->mode == gp_trace_find_text(trace, GP_STREAM_LEGACY);
+    stream->is_blocking = row->mode == gp_trace_find_text(trace, GP_STREAM_BLOCKING);
+    GP_PUSH(walk->streams, stream);
+    walk->stream_of_id[id - GP_NONE] = stream;
+    return stream;
+}
+
+static inline struct gp_stream_state *stream_of(struct gp_walk *walk, int32_t id) {
+    struct gp_stream_state *stream = walk->stream_of_id[id - GP_NONE];
+    return stream ? stream : add_stream(walk, id);
 }
 
 // A trace does not show one thread handing over to another, as PyTorch's does to autograd's. But
 // threads that feed the same stream must be taking turns, so they are followed as one.
 static void find_host(struct gp_walk *walk, struct gp_move *move) {
-    int64_t *host = gp_map_at(&walk->host_of_thread, move->call.lane, GP_NONE);
+    size_t *host = &walk->host_of_thread[move->call.lane - GP_NO_THREAD];
     size_t *owner = move->has_work && move->action != GP_NO_CALL ? &walk->stream->host : NULL;
-    if (owner && *owner && (*host == GP_NONE || *owner <= (size_t)*host)) {
-        *host = (int64_t)*owner - 1;
-    } else if (*host == GP_NONE) {
-        *host = (int64_t)walk->hosts.count;
+    if (owner && *owner && (!*host || *owner < *host)) {
+        *host = *owner;
+    } else if (!*host) {
         GP_PUSH(walk->hosts, gp_allocate(1, sizeof **walk->hosts.items));
+        *host = walk->hosts.count;
     }
     if (owner) {
-        *owner = *host + 1;
+        *owner = *host;
     }
-    move->host = *host;
-    walk->host = walk->hosts.items[*host];
+    move->host = *host - 1;
+    walk->host = walk->hosts.items[move->host];
 }
 
 static void take_work(struct gp_walk *walk, struct gp_move *move) {
@@ -162,7 +165,7 @@ static void count_rows(struct gp_move *move, struct gp_host_state *host, int64_t
 
 static int64_t stalled_ns(const struct gp_walk *walk, enum gp_stall_kind kind, int64_t from_ns,
                           int64_t to_ns) {
-    const gp_stall_list *list = &walk->stalls.of[kind];
+    const gp_stall_list *list = &walk->process->stalls.of[kind];
     return list->count && to_ns - from_ns > SHORTEST_STALL_NS ? gp_stalled_ns(list, from_ns, to_ns)
                                                               : 0;
 }

@@ -8,9 +8,9 @@
 #ifndef GPUPERF_EXPLAIN_WALK_H
 #define GPUPERF_EXPLAIN_WALK_H
 
-#include "gpuperf/map.h"
+
 #include "move.h"
-#include "stalls.h"
+
 
 #define GP_MOST_TIMELINES 16
 #define GP_EVENTS_KEPT 4096
@@ -67,15 +67,14 @@ struct gp_walk {
     const struct gp_setting *setting;
     const struct gp_process_setting *process;
     struct gp_feed feed;
-    struct gp_stalls stalls;
     int timelines;
     bool has_seen_work;
 
     GP_ARRAY(struct gp_host_state *) hosts;
     GP_ARRAY(struct gp_stream_state *) streams;
     GP_ARRAY(struct gp_gpu_state *) gpus;
-    struct gp_map host_of_thread;
-    struct gp_map stream_positions;
+    size_t *host_of_thread; // Each is a position plus one, or 0. Indexed from GP_NO_THREAD.
+    struct gp_stream_state **stream_of_id; // Indexed from GP_NONE.
     bool *has_run; // By text: whether a kernel of that name has.
     struct gp_event_state *events; // A later event may displace an earlier one.
 
@@ -88,13 +87,15 @@ struct gp_walk {
     const struct gp_clock *awaited;
 };
 
-struct gp_walk *gp_walk_create(struct gp_decoder *decoder, int64_t process, int timelines);
+struct gp_walk *gp_walk_create(struct gp_decoder *decoder, struct gp_piece piece, int timelines);
 void gp_walk_free(struct gp_walk *walk);
 
 // False once no work is left.
 bool gp_walk_next(struct gp_walk *walk);
 // Takes a timing for each timeline, of which the first must be the recorded one.
 void gp_walk_play(struct gp_walk *walk, const struct gp_timing *const *timings);
+// The same, faster, for a walk of one timeline.
+void gp_walk_play_recorded(struct gp_walk *walk);
 // When the work of the host with the most of it has ended, or NULL if there was none.
 const struct gp_clock *gp_walk_finish(const struct gp_walk *walk);
 

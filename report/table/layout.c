@@ -132,6 +132,7 @@ static void print_row(const struct layout *layout, ptrdiff_t row) {
         const char *text = row < 0 ? column->heading : shown_at(layout, row, i);
         int width = gp_text_width(text);
         int start = is_name(layout, i) ? edge : edge + layout->columns[i].width - width;
+        start = width ? start : cursor; // So that no line ends in spaces.
         pad(page, start - cursor);
         if (row >= 0 && column->type == GP_CELL_PROSE) {
             print_hanging(page, text, start);
