@@ -10,6 +10,7 @@ bool gp_print_explanation(const struct gp_selection *selection, const struct gp_
                           struct gp_error *error);
 
 // Names each kind of finding, for --help.
-void gp_visit_rules(void (*visit)(FILE *stream, const char *cause, const char *title), FILE *stream);
+void gp_visit_rules(void (*visit)(FILE *stream, const char *cause, const char *title),
+                    FILE *stream);
 
 #endif

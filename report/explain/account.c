@@ -80,7 +80,8 @@ static void admit(struct gp_account *account, const struct gp_held_work *work) {
     }
     struct gp_held_work *last = &account->last_to_end[work->part];
     if (work->part == GP_PART_COMPUTE) {
-        account->shared_until_ns = GP_MAX(account->shared_until_ns, GP_MIN(last->end_ns, work->end_ns));
+        account->shared_until_ns =
+            GP_MAX(account->shared_until_ns, GP_MIN(last->end_ns, work->end_ns));
     }
     if (work->end_ns > last->end_ns) {
         *last = *work;

@@ -98,7 +98,8 @@ static void put_csv(struct gp_page *page, const struct gp_explanation *explanati
         {"advice", .type = GP_CELL_PROSE},
     };
     const struct gp_trace *trace = explanation->setting.trace;
-    struct gp_table table = gp_table_begin(page, "findings", NULL, columns, GP_COUNT_OF(columns), GP_ROWS);
+    struct gp_table table =
+        gp_table_begin(page, "findings", NULL, columns, GP_COUNT_OF(columns), GP_ROWS);
     for (size_t i = 0; i < count; i++) {
         const struct gp_finding *finding = &explanation->findings.items[i];
         char *site = gp_site_text(trace, finding->total.place);

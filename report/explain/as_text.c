@@ -1,8 +1,8 @@
 // An explanation for a terminal: where each GPU's time went, then what to fix.
 #include "scan/labels.h"
 #include "stacks/frames.h"
-#include "table/shorten.h"
 #include "summary/sections.h"
+#include "table/shorten.h"
 #include "words.h"
 
 #define BAR_WIDTH 16
@@ -41,8 +41,9 @@ static char *chief_culprit(const struct gp_trace *trace, const struct gp_account
         if (each->cause == cause) {
             const char *range = gp_range_over(trace, each->longest);
             char *place = gp_place_text(trace, each->place);
-            char *text = range ? gp_format("in %s", range)
-                               : gp_format("%s%s", cause == GP_IDLE_HOST_CODE ? "before " : "", place);
+            char *text =
+                range ? gp_format("in %s", range)
+                      : gp_format("%s%s", cause == GP_IDLE_HOST_CODE ? "before " : "", place);
             free(place);
             return text;
         }
@@ -67,7 +68,8 @@ static int compare_shares(const void *left, const void *right) {
 }
 
 static void list_shares(const struct gp_account *account, struct share *shares) {
-    static const char *const parts[] = {"Compute", "Exposed communication", "Exposed copies and sets", "Idle"};
+    static const char *const parts[] = {"Compute", "Exposed communication",
+                                        "Exposed copies and sets", "Idle"};
     for (int part = 0; part < GP_PART_COUNT; part++) {
         shares[part] = (struct share){parts[part], account->whole.part_ns[part],
                                       account->steady.part_ns[part], GP_NONE};
@@ -109,7 +111,8 @@ static void print_account(struct gp_page *page, const struct gp_trace *trace,
     struct gp_culprit *ranked = gp_ranked_culprits(account);
     list_shares(account, shares);
     print_heading(page, trace, account);
-    struct gp_table table = gp_table_begin(page, "time", NULL, columns, GP_COUNT_OF(columns), GP_SPARSE_ROWS);
+    struct gp_table table =
+        gp_table_begin(page, "time", NULL, columns, GP_COUNT_OF(columns), GP_SPARSE_ROWS);
     for (const struct share *share = shares; share < shares + GP_COUNT_OF(shares); share++) {
         if (!share->whole_ns) {
             continue;
@@ -117,7 +120,8 @@ static void print_account(struct gp_page *page, const struct gp_trace *trace,
         bool is_cause = share->cause != GP_NONE;
         bool is_large = share->steady_ns > account->steady.span_ns / 200;
         char *what = gp_format("%s%s", is_cause ? "  " : "", share->what);
-        char *place = is_cause && is_large ? chief_culprit(trace, account, ranked, share->cause) : NULL;
+        char *place =
+            is_cause && is_large ? chief_culprit(trace, account, ranked, share->cause) : NULL;
         gp_cell_text(&table, what);
         gp_cell_number(&table, share->whole_ns - share->steady_ns);
         gp_cell_number(&table, share->steady_ns);
@@ -130,7 +134,9 @@ static void print_account(struct gp_page *page, const struct gp_trace *trace,
     gp_table_end(&table);
     free(ranked);
     if (account->steady.idle_ns[GP_IDLE_UNKNOWN] > account->steady.span_ns / 10) {
-        gp_page_paragraph(page, GP_FAINT, "Unknown: the GPU may have been running work that this trace lacks, such as another program's.");
+        gp_page_paragraph(page, GP_FAINT,
+                          "Unknown: the GPU may have been running work that this trace lacks, such "
+                          "as another program's.");
     }
 }
 
@@ -145,8 +151,9 @@ static const struct gp_account *print_devices(struct gp_page *page,
         {"copies", "copies", .type = GP_CELL_PERCENT},
         {"idle", "idle", .type = GP_CELL_PERCENT},
     };
-    struct gp_table table = gp_table_begin(page, "devices", "Parts of each GPU's span; the idlest follows in full",
-                                           columns, GP_COUNT_OF(columns), GP_ROWS);
+    struct gp_table table =
+        gp_table_begin(page, "devices", "Parts of each GPU's span; the idlest follows in full",
+                       columns, GP_COUNT_OF(columns), GP_ROWS);
     const struct gp_account *idlest = NULL;
     for (size_t i = 0; i < explanation->account_count; i++) {
         const struct gp_account *account = &explanation->accounts[i];
@@ -158,7 +165,8 @@ static const struct gp_account *print_devices(struct gp_page *page,
         for (int part = 0; part < GP_PART_COUNT; part++) {
             add_percent(&table, account->whole.part_ns[part], account->whole.span_ns);
         }
-        if (!idlest || account->steady.part_ns[GP_PART_IDLE] > idlest->steady.part_ns[GP_PART_IDLE]) {
+        if (!idlest ||
+            account->steady.part_ns[GP_PART_IDLE] > idlest->steady.part_ns[GP_PART_IDLE]) {
             idlest = account;
         }
     }
@@ -194,7 +202,8 @@ static char *describe_place(const struct gp_trace *trace, const struct gp_findin
     if (place.site != GP_NULL) {
         struct gp_frame_description frame = gp_describe_frame(trace, place.site);
         char *function = short_form(frame.function);
-        gp_put_format(&text, "%s%s", frame.line == GP_NULL ? "" : ", in ", frame.line == GP_NULL ? "" : function);
+        gp_put_format(&text, "%s%s", frame.line == GP_NULL ? "" : ", in ",
+                      frame.line == GP_NULL ? "" : function);
         free(function);
         gp_frame_description_free(&frame);
     }
@@ -202,7 +211,8 @@ static char *describe_place(const struct gp_trace *trace, const struct gp_findin
     const char *range = adds_news ? gp_finding_range(trace, finding) : NULL;
     if (range && strcmp(range, name) != 0) {
         char *shown = short_form(range);
-        gp_put_format(&text, ", %s %s", finding->rule->is_about_gap ? "after time spent in" : "within", shown);
+        gp_put_format(&text, ", %s %s",
+                      finding->rule->is_about_gap ? "after time spent in" : "within", shown);
         free(shown);
     }
     free(name);
@@ -225,7 +235,8 @@ static char *describe_other_places(const struct gp_trace *trace, const gp_tally_
     return text.start;
 }
 
-static void print_finding(struct gp_page *page, const struct gp_explanation *explanation, size_t rank) {
+static void print_finding(struct gp_page *page, const struct gp_explanation *explanation,
+                          size_t rank) {
     const struct gp_trace *trace = explanation->setting.trace;
     const struct gp_finding *finding = &explanation->findings.items[rank];
     const struct gp_rule *rule = finding->rule;
@@ -247,9 +258,12 @@ static void print_no_findings(struct gp_page *page, const struct gp_explanation 
         compute_ns = GP_MAX(compute_ns, explanation->accounts[i].steady.part_ns[GP_PART_COMPUTE]);
     }
     if (compute_ns >= explanation->steady_ns / 4 * 3) {
-        gp_page_paragraph(page, GP_GOOD, "No findings. To go faster, look at the kernels: gpuperf report --sort kernel");
+        gp_page_paragraph(
+            page, GP_GOOD,
+            "No findings. To go faster, look at the kernels: gpuperf report --sort kernel");
     } else {
-        gp_page_paragraph(page, GP_PLAIN, "No findings, though the GPU computes for only %.0f%% of the run: "
+        gp_page_paragraph(page, GP_PLAIN,
+                          "No findings, though the GPU computes for only %.0f%% of the run: "
                           "no rule knows a fix for the rest, or it does not recur.",
                           gp_percent_of(compute_ns, explanation->steady_ns));
     }
@@ -268,7 +282,8 @@ static void print_findings(struct gp_page *page, const struct gp_explanation *ex
         return;
     }
     gp_page_paragraph(page, GP_FAINT, "Savings are estimates for the run without tracing (%s)%s.",
-                      gp_show_duration(explanation->untraced_ns).text, count > 1 ? ", and add up" : "");
+                      gp_show_duration(explanation->untraced_ns).text,
+                      count > 1 ? ", and add up" : "");
     if (lacks_line && !explanation->setting.has_stacks) {
         gp_page_paragraph(page, GP_FAINT, "For source lines, record with 'gpuperf record -g'.");
     }
@@ -284,7 +299,8 @@ void gp_explain_as_text(struct gp_page *page, const struct gp_explanation *expla
         gp_page_paragraph(page, GP_PLAIN, "No timed GPU work.");
         return;
     }
-    const struct gp_account *only = devices > DEVICES_IN_FULL ? print_devices(page, explanation) : NULL;
+    const struct gp_account *only =
+        devices > DEVICES_IN_FULL ? print_devices(page, explanation) : NULL;
     for (size_t i = 0; i < explanation->account_count; i++) {
         const struct gp_account *account = &explanation->accounts[i];
         if (account->has_work && (!only || account == only)) {

@@ -130,7 +130,8 @@ struct debt {
 static void name_culprit(struct gp_account *account, enum gp_idle_cause cause,
                          const struct deed *deed, int64_t ns) {
     int64_t key = gp_place_key(deed->place) * GP_IDLE_CAUSE_COUNT + cause;
-    size_t position = *gp_map_at(&account->culprit_positions, key, (int64_t)account->culprits.count);
+    size_t position =
+        *gp_map_at(&account->culprit_positions, key, (int64_t)account->culprits.count);
     if (position == account->culprits.count) {
         GP_PUSH(account->culprits, (struct gp_culprit){.cause = cause, .place = deed->place});
     }
@@ -220,7 +221,8 @@ static void charge_delay(struct debt *debt, const struct gp_held_work *work,
     }
     if (work->ready_ns != GP_NULL) {
         int64_t held_ns = work->issued_ns == GP_NULL ? debt->ns : work->ready_ns - work->issued_ns;
-        charge(debt, work->obstacle == GP_HOST_FUNCTION ? GP_IDLE_HOST_CALLBACK : GP_IDLE_STREAM_WAIT,
+        charge(debt,
+               work->obstacle == GP_HOST_FUNCTION ? GP_IDLE_HOST_CALLBACK : GP_IDLE_STREAM_WAIT,
                deed, held_ns);
     }
 }

@@ -1,8 +1,9 @@
 // From tallies to ranked findings.
 //
-// Each suspect is first replayed alone. Those that save enough are then fixed one on top of another,
-// and each is credited with what it adds, so savings never overlap. A replay knows nothing of
-// kernels competing for the GPU, so every saving must also come out of time that was really unused.
+// Each suspect is first replayed alone. Those that save enough are then fixed one on top of
+// another, and each is credited with what it adds, so savings never overlap. A replay knows nothing
+// of kernels competing for the GPU, so every saving must also come out of time that was really
+// unused.
 #include "explanation.h"
 
 #include "scan/arithmetic.h"
@@ -102,7 +103,8 @@ static void consider(const struct gp_explanation *explanation, suspect_list *sus
 
 // Not if it is nearly all one occasion, such as a library setting itself up.
 static bool recurs(const struct gp_tally *tally) {
-    return tally->rounds >= GP_FEWEST_TIMES && tally->largest_stakes_ns[0] <= tally->stake_ns / 4 * 3;
+    return tally->rounds >= GP_FEWEST_TIMES &&
+           tally->largest_stakes_ns[0] <= tally->stake_ns / 4 * 3;
 }
 
 static suspect_list gather_suspects(const struct gp_explanation *explanation) {
@@ -121,7 +123,8 @@ static suspect_list gather_suspects(const struct gp_explanation *explanation) {
         for (; at < tallies.count && gp_rules[tallies.items[at]->rule] == rule; at++) {
             add_place(&together, tallies.items[at]);
         }
-        for (size_t i = 0; !rule->is_one_finding && together.places.count > 1 && i < together.places.count; i++) {
+        for (size_t i = 0;
+             !rule->is_one_finding && together.places.count > 1 && i < together.places.count; i++) {
             struct gp_finding apart = {.rule = rule};
             add_place(&apart, together.places.items[i]);
             consider(explanation, &suspects, apart);
@@ -141,14 +144,16 @@ static int compare_ties(const struct gp_finding *a, const struct gp_finding *b) 
 static int compare_claims(const void *left, const void *right) {
     const struct gp_finding *a = left;
     const struct gp_finding *b = right;
-    int order = GP_COMPARE((double)b->alone_ns * b->rule->sureness, (double)a->alone_ns * a->rule->sureness);
+    int order = GP_COMPARE((double)b->alone_ns * b->rule->sureness,
+                           (double)a->alone_ns * a->rule->sureness);
     return order ? order : compare_ties(a, b);
 }
 
 static int compare_savings(const void *left, const void *right) {
     const struct gp_finding *a = left;
     const struct gp_finding *b = right;
-    return a->saving_ns != b->saving_ns ? GP_COMPARE(b->saving_ns, a->saving_ns) : compare_ties(a, b);
+    return a->saving_ns != b->saving_ns ? GP_COMPARE(b->saving_ns, a->saving_ns)
+                                        : compare_ties(a, b);
 }
 
 // Keeps the strongest claims, in order, of those that have any.
@@ -186,11 +191,13 @@ static int64_t replay(const struct gp_explanation *explanation, const suspect_li
 // A rule's places count either apart or together. Two syncs in a row gain little apart.
 static void settle_rivals(suspect_list *suspects, struct gp_finding *together) {
     double apart_ns = 0;
-    for (const struct gp_finding *each = suspects->items; each < suspects->items + suspects->count; each++) {
+    for (const struct gp_finding *each = suspects->items; each < suspects->items + suspects->count;
+         each++) {
         apart_ns += each != together && each->rule == together->rule ? (double)each->alone_ns : 0;
     }
     bool is_together = (double)together->alone_ns > TOGETHER_FACTOR * apart_ns;
-    for (struct gp_finding *each = suspects->items; each < suspects->items + suspects->count; each++) {
+    for (struct gp_finding *each = suspects->items; each < suspects->items + suspects->count;
+         each++) {
         if (each->rule == together->rule && (each == together) != is_together) {
             each->alone_ns = 0;
         }
@@ -201,7 +208,8 @@ static void settle_rivals(suspect_list *suspects, struct gp_finding *together) {
 static struct pools try_each_alone(struct gp_explanation *explanation, suspect_list *suspects) {
     int64_t gains_ns[MOST_SUSPECTS];
     struct pools pools = pools_of(explanation);
-    int64_t tracing_ns = GP_MIN(replay(explanation, suspects, false, gains_ns), pools.ns[GP_POOL_IDLE]);
+    int64_t tracing_ns =
+        GP_MIN(replay(explanation, suspects, false, gains_ns), pools.ns[GP_POOL_IDLE]);
     pools.ns[GP_POOL_IDLE] -= tracing_ns;
     explanation->untraced_ns = explanation->steady_ns - tracing_ns;
     for (size_t i = 0; i < suspects->count; i++) {
@@ -248,7 +256,8 @@ struct gp_explanation *gp_explanation_of(const struct gp_selection *selection) {
     const struct gp_trace *trace = explanation->setting.trace;
     explanation->account_count = gp_trace_count(trace, GP_DEVICE) + 1;
     explanation->accounts = gp_allocate(explanation->account_count, sizeof *explanation->accounts);
-    explanation->weights = gp_allocate(gp_trace_count(trace, GP_PROCESS), sizeof *explanation->weights);
+    explanation->weights =
+        gp_allocate(gp_trace_count(trace, GP_PROCESS), sizeof *explanation->weights);
     explanation->untraced_ns = GP_NULL;
     gp_take_stock(explanation);
     for (size_t i = 0; i < explanation->account_count; i++) {

@@ -59,7 +59,8 @@ static void describe_copies(const struct gp_decoder *decoder, struct gp_batch *b
         size_t row = decoder->order[i].position;
         items[i].facts |= directions[row] == to_device ? GP_TO_DEVICE : 0;
         items[i].facts |= directions[row] == to_host ? GP_TO_HOST : 0;
-        items[i].facts |= sources[row] == pageable || destinations[row] == pageable ? GP_PAGEABLE : 0;
+        items[i].facts |=
+            sources[row] == pageable || destinations[row] == pageable ? GP_PAGEABLE : 0;
     }
 }
 
@@ -133,8 +134,9 @@ static void open_chunk(struct gp_feed *feed, struct gp_queue *queue, const struc
     }
     const struct gp_setting *setting = decoder->setting;
     struct gp_item *items = gp_resize(NULL, count, sizeof *items);
-    fill_items(decoder, view, gp_selection_window(is_work ? setting->selection : setting->everything),
-               items, count);
+    fill_items(decoder, view,
+               gp_selection_window(is_work ? setting->selection : setting->everything), items,
+               count);
     struct gp_cursor cursor = {items, items, items + count};
     GP_PUSH(queue->cursors, cursor);
     struct gp_cursor *heap = queue->cursors.items;
@@ -192,11 +194,13 @@ static void open_queue(struct gp_feed *feed, struct gp_queue *queue, gp_kind_set
                        int64_t from_id) {
     const struct gp_setting *setting = feed->decoder->setting;
     for (; kinds; kinds &= kinds - 1) {
-        struct gp_chunks all = gp_trace_process_chunks(setting->trace, __builtin_ctzll(kinds), feed->piece.process);
+        struct gp_chunks all =
+            gp_trace_process_chunks(setting->trace, __builtin_ctzll(kinds), feed->piece.process);
         for (const struct gp_chunk *chunk = all.items; chunk < all.items + all.count; chunk++) {
-            bool is_wanted = chunk->most_correlation >= from_id &&
-                             chunk->least_correlation <= feed->piece.last_id &&
-                             (queue != &feed->work || gp_selection_wants(setting->selection, chunk));
+            bool is_wanted =
+                chunk->most_correlation >= from_id &&
+                chunk->least_correlation <= feed->piece.last_id &&
+                (queue != &feed->work || gp_selection_wants(setting->selection, chunk));
             int64_t id = chunk->least_correlation == GP_NULL ? INT64_MAX : chunk->least_correlation;
             if (is_wanted && chunk->first_ns != GP_NULL) {
                 GP_PUSH(queue->chunks, (struct gp_waiting_chunk){chunk, id, chunk->first_ns});
@@ -236,8 +240,9 @@ void gp_feed_close(struct gp_feed *feed) {
 
 int64_t gp_feed_horizon_ns(const struct gp_feed *feed) {
     const struct gp_queue *work = &feed->work;
-    int64_t horizon_ns =
-        work->opened < work->chunks.count ? work->chunks.items[work->opened].earliest_ns : INT64_MAX;
+    int64_t horizon_ns = work->opened < work->chunks.count
+                             ? work->chunks.items[work->opened].earliest_ns
+                             : INT64_MAX;
     for (size_t i = 0; i < work->cursors.count; i++) {
         horizon_ns = GP_MIN(horizon_ns, work->cursors.items[i].next->earliest_ns);
     }

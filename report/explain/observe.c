@@ -162,8 +162,8 @@ static void remove_tracing(const struct gp_walk *walk, struct gp_move *move) {
     move->tracing_ns = in_call_ns + in_gap_ns;
     timing->gap_ns -= in_gap_ns;
     timing->call_ns -= in_call_ns;
-    timing->latency_ns = GP_MAX(timing->latency_ns - in_call_ns,
-                                GP_MIN(timing->latency_ns, SHORTEST_LATENCY_NS));
+    timing->latency_ns =
+        GP_MAX(timing->latency_ns - in_call_ns, GP_MIN(timing->latency_ns, SHORTEST_LATENCY_NS));
 }
 
 void gp_observe(struct gp_walk *walk) {

@@ -93,11 +93,12 @@ static inline int32_t source_of(const struct gp_walk *walk) {
 
 static void play_work(struct gp_walk *walk, const struct gp_timing *const *timings,
                       struct gp_clock *passed) {
-    struct gp_clock ended;
+    struct gp_clock ended = {0};
     ended.source = passed->source = source_of(walk);
     for (int line = 0; line < walk->timelines; line++) {
         const struct gp_timing *timing = timings[line];
-        int64_t start_ns = start_of_work(walk, timing, line, walk->host->now.ns[line] + timing->gap_ns);
+        int64_t start_ns =
+            start_of_work(walk, timing, line, walk->host->now.ns[line] + timing->gap_ns);
         passed->ns[line] = ended.ns[line] = start_ns + timing->work_ns;
         if (timing->placement >= GP_AHEAD) {
             passed->ns[line] = play_aside(walk, timing, line, start_ns, &ended.ns[line]);
@@ -119,7 +120,8 @@ static void play_call(struct gp_walk *walk, const struct gp_timing *const *timin
         if (timing->waiting == GP_WAITS) {
             now_ns[line] = later(now_ns[line], awaited_ns[line] + timing->wake_ns);
         } else if (timing->waiting == GP_IS_THROTTLED) {
-            int64_t freed_ns = later(start_ns + UNHINDERED_CALL_NS, awaited_ns[line] + timing->wake_ns);
+            int64_t freed_ns =
+                later(start_ns + UNHINDERED_CALL_NS, awaited_ns[line] + timing->wake_ns);
             now_ns[line] = GP_MIN(now_ns[line], freed_ns);
         }
     }
@@ -145,7 +147,7 @@ void gp_walk_play(struct gp_walk *walk, const struct gp_timing *const *timings) 
     for (int line = 0; line < walk->timelines; line++) {
         awaited_ns[line] = walk->awaited ? walk->awaited->ns[line] : 0;
     }
-    struct gp_clock passed;
+    struct gp_clock passed = {0};
     if (move->has_work) {
         play_work(walk, timings, &passed);
     }

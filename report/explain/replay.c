@@ -31,7 +31,8 @@ static void apply_fixes(const struct replay *replay, const struct gp_move *move,
         if (gp_rules[rule]->stake_ns(move) == GP_NO_MATCH) {
             continue;
         }
-        const int64_t *position = gp_map_find(&explanation->tally_positions, gp_tally_key(rule, move));
+        const int64_t *position =
+            gp_map_find(&explanation->tally_positions, gp_tally_key(rule, move));
         const struct gp_tally *tally = position ? explanation->tallies.items[*position] : NULL;
         for (unsigned lines = tally ? tally->fixed_in : 0; lines; lines &= lines - 1) {
             int line = __builtin_ctz(lines);
@@ -42,7 +43,8 @@ static void apply_fixes(const struct replay *replay, const struct gp_move *move,
     }
 }
 
-static void play_piece(const struct replay *replay, struct gp_decoder *decoder, struct played_piece *played) {
+static void play_piece(const struct replay *replay, struct gp_decoder *decoder,
+                       struct played_piece *played) {
     struct gp_walk *walk = gp_walk_create(decoder, played->piece, replay->timelines);
     const struct gp_move *move = &walk->move;
     const struct gp_timing *timings[GP_MOST_TIMELINES] = {&move->recorded};
@@ -74,13 +76,15 @@ static void *play_pieces(void *item) {
 }
 
 static void cut_into_pieces(struct replay *replay, int64_t process) {
-    struct gp_chunks chunks = gp_trace_process_chunks(replay->explanation->setting.trace, GP_KERNEL, process);
+    struct gp_chunks chunks =
+        gp_trace_process_chunks(replay->explanation->setting.trace, GP_KERNEL, process);
     struct gp_piece rest = gp_whole_process(process);
     size_t kernels = 0;
     for (size_t i = 0; i < chunks.count; kernels += chunks.items[i++].rows) {
         int64_t id = chunks.items[i].least_correlation;
         if (kernels >= KERNELS_OF_A_PIECE && id > rest.first_id) {
-            GP_PUSH(replay->pieces, (struct played_piece){.piece = {process, rest.first_id, id - 1}});
+            GP_PUSH(replay->pieces,
+                    (struct played_piece){.piece = {process, rest.first_id, id - 1}});
             rest.first_id = id;
             kernels = 0;
         }
@@ -95,7 +99,8 @@ void gp_replay(const struct gp_explanation *explanation, int timelines, int64_t 
             gp_index_rule(replay.rules_of_action, explanation->tallies.items[i]->rule);
         }
     }
-    for (size_t process = 0; process < gp_trace_count(explanation->setting.trace, GP_PROCESS); process++) {
+    for (size_t process = 0; process < gp_trace_count(explanation->setting.trace, GP_PROCESS);
+         process++) {
         if (explanation->weights[process].work_ns) {
             cut_into_pieces(&replay, (int64_t)process);
         }
@@ -110,7 +115,8 @@ void gp_replay(const struct gp_explanation *explanation, int timelines, int64_t 
         double gain_ns = 0;
         for (size_t i = 0; i < replay.pieces.count; i++) {
             const struct played_piece *played = &replay.pieces.items[i];
-            gain_ns += explanation->weights[played->piece.process].share * (double)played->gains_ns[line];
+            gain_ns +=
+                explanation->weights[played->piece.process].share * (double)played->gains_ns[line];
         }
         gains_ns[line] = (int64_t)GP_MAX(GP_MIN(gain_ns, (double)GP_TIME_LIMIT), 0);
     }

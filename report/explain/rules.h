@@ -36,7 +36,7 @@ struct gp_tally {
     int64_t exposed_ns;
     int64_t bytes;
     struct gp_move example; // The one with the largest stake. Its `copy` is NULL.
-    unsigned fixed_in; // A bit for each timeline of the current replay.
+    unsigned fixed_in;      // A bit for each timeline of the current replay.
 };
 
 // A copy and the sync that follows it are two moves, but one time.
@@ -61,11 +61,11 @@ struct gp_rule {
     int least_percent; // Of the time after start-up, that a finding must save.
     // Where two fixes would save the same time, it goes to the one that is more surely possible.
     double sureness;
-    bool is_one_finding;  // One remedy serves all its places.
-    bool counts_once; // Otherwise a place counts only if it recurs, round after round.
-    bool is_about_gap; // The fault lies before the call, not in it.
-    bool needs_exposure;  // Its tallies count the time for which their work ran alone.
-    bool is_at_best;      // The fix is an ideal that a program may not reach.
+    bool is_one_finding; // One remedy serves all its places.
+    bool counts_once;    // Otherwise a place counts only if it recurs, round after round.
+    bool is_about_gap;   // The fault lies before the call, not in it.
+    bool needs_exposure; // Its tallies count the time for which their work ran alone.
+    bool is_at_best;     // The fix is an ideal that a program may not reach.
 };
 
 // R(name): each is a `const struct gp_rule gp_rule_NAME` in a file of rules/.
@@ -114,7 +114,8 @@ void gp_stop_waiting(struct gp_timing *timing);
 void gp_remove_call(struct gp_timing *timing);
 
 struct gp_shown gp_show_mean(int64_t total_ns, int64_t count);
-// The name of the example's call or kernel, without a C++ signature's trimmings. The caller frees it.
+// The name of the example's call or kernel, without a C++ signature's trimmings. The caller frees
+// it.
 char *gp_short_name(const struct gp_trace *trace, int32_t text);
 
 #endif

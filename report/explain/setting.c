@@ -50,8 +50,9 @@ static const struct {
     {"GraphInstantiate*", GP_LOADS_CODE},
 };
 
-// NCCL's kernels have been ncclAllReduceRingLLKernel_sum_f32, ncclKernel_AllReduce_RING_LL_Sum_float
-// and ncclDevKernel_AllReduce_Sum_f32_RING_LL; some traces hold them mangled.
+// NCCL's kernels have been ncclAllReduceRingLLKernel_sum_f32,
+// ncclKernel_AllReduce_RING_LL_Sum_float and ncclDevKernel_AllReduce_Sum_f32_RING_LL; some traces
+// hold them mangled.
 static bool is_communication(const char *name) {
     name += strncmp(name, "void ", 5) == 0 ? 5 : 0;
     name += strncmp(name, "_Z", 2) == 0 ? 2 + strspn(name + 2, "0123456789") : 0;
@@ -78,7 +79,8 @@ static bool text_holds(const struct gp_trace *trace, int64_t text, const char *p
 static bool has_every_call(const struct gp_trace *trace, int64_t recording) {
     for (size_t i = 0; i < gp_trace_count(trace, GP_PROPERTY); i++) {
         const struct gp_property_row *property = GP_GET(trace, property, i);
-        if (property->recording == recording && property->name == gp_trace_find_text(trace, "api")) {
+        if (property->recording == recording &&
+            property->name == gp_trace_find_text(trace, "api")) {
             return text_holds(trace, property->value, "all");
         }
     }

@@ -62,7 +62,8 @@ static bool prepares_before(const struct gp_setting *setting, struct gp_batch *b
         const int64_t *names = gp_batch_role(batch, GP_ROLE_NAME);
         const int64_t *ids = gp_batch_role(batch, GP_ROLE_CORRELATION);
         for (size_t row = 0; row < calls.items[i].rows; row++) {
-            int action = names[row] == GP_NULL ? GP_OTHER_CALL : setting->meanings[names[row]].action;
+            int action =
+                names[row] == GP_NULL ? GP_OTHER_CALL : setting->meanings[names[row]].action;
             if (ids[row] < id && (action == GP_ALLOCATES || action == GP_LOADS_CODE)) {
                 return true;
             }
@@ -75,8 +76,9 @@ int64_t gp_find_steady_id(const struct gp_setting *setting, int64_t process) {
     const struct gp_trace *trace = setting->trace;
     struct gp_batch *batch = gp_batch_create(trace);
     int64_t id = last_new_kernel(batch, gp_trace_process_chunks(trace, GP_KERNEL, process));
-    bool starts_up = id < INT64_MAX &&
-                     prepares_before(setting, batch, gp_trace_process_chunks(trace, GP_API, process), id);
+    bool starts_up =
+        id < INT64_MAX &&
+        prepares_before(setting, batch, gp_trace_process_chunks(trace, GP_API, process), id);
     gp_batch_free(batch);
     return starts_up ? id + 1 : GP_NULL;
 }

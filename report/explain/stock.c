@@ -86,8 +86,10 @@ static void take_move(struct stocktaking *stock, struct follower *follower) {
     int64_t *exposed_ns = move->is_steady ? apply_rules(stock, follower) : NULL;
     int64_t number = gp_history_add(follower->history, move);
     if (move->has_work && move->work.kind != GP_CALLBACK) {
-        size_t device = move->device == GP_NULL ? explanation->account_count - 1 : (size_t)move->device;
-        gp_account_hold(&explanation->accounts[device], move, follower->history, number, exposed_ns);
+        size_t device =
+            move->device == GP_NULL ? explanation->account_count - 1 : (size_t)move->device;
+        gp_account_hold(&explanation->accounts[device], move, follower->history, number,
+                        exposed_ns);
         struct gp_weight *weight = &explanation->weights[follower->process];
         weight->first_ns = GP_MIN(weight->first_ns, move->work.start_ns);
         weight->last_ns = GP_MAX(weight->last_ns, move->work.end_ns);
@@ -129,8 +131,9 @@ static void follow_group(struct stocktaking *stock, const size_t *groups, size_t
             int64_t id = (int64_t)process;
             bool has_kernels = gp_trace_process_chunks(trace, GP_KERNEL, id).count ||
                                gp_trace_process_chunks(trace, GP_GRAPH, id).count;
-            GP_PUSH(followers, (struct follower){id, gp_walk_create(stock->decoder, gp_whole_process(id), 1),
-                                                 gp_history_create(), ++stock->rounds, has_kernels});
+            GP_PUSH(followers,
+                    (struct follower){id, gp_walk_create(stock->decoder, gp_whole_process(id), 1),
+                                      gp_history_create(), ++stock->rounds, has_kernels});
         }
     }
     follow_together(stock, followers.items, followers.count);
@@ -160,7 +163,8 @@ static size_t *group_processes(const struct gp_trace *trace) {
         const struct gp_stream_row *stream = GP_GET(trace, stream, id);
         if (stream->process != GP_NULL) {
             size_t a = root_of(groups, stream->process);
-            size_t b = root_of(groups, *gp_map_at(&user_of_device, stream->device, stream->process));
+            size_t b =
+                root_of(groups, *gp_map_at(&user_of_device, stream->device, stream->process));
             groups[GP_MAX(a, b)] = GP_MIN(a, b);
         }
     }
@@ -175,11 +179,13 @@ static size_t *group_processes(const struct gp_trace *trace) {
 static void share_out(struct gp_weight *weights, size_t count) {
     for (struct gp_weight *own = weights; own < weights + count; own++) {
         double work_ns = 0;
-        for (const struct gp_weight *other = weights; own->work_ns && other < weights + count; other++) {
+        for (const struct gp_weight *other = weights; own->work_ns && other < weights + count;
+             other++) {
             int64_t from_ns = GP_MAX(own->first_ns, other->first_ns);
             int64_t to_ns = GP_MIN(own->last_ns, other->last_ns);
             if (to_ns > from_ns) {
-                double part = (double)(to_ns - from_ns) / (double)(other->last_ns - other->first_ns);
+                double part =
+                    (double)(to_ns - from_ns) / (double)(other->last_ns - other->first_ns);
                 work_ns += part * (double)other->work_ns;
             }
         }
@@ -198,7 +204,8 @@ void gp_take_stock(struct gp_explanation *explanation) {
         gp_index_rule(stock.rules_of_action, rule);
     }
     for (size_t process = 0; process < process_count; process++) {
-        explanation->weights[process] = (struct gp_weight){.first_ns = INT64_MAX, .last_ns = GP_NULL};
+        explanation->weights[process] =
+            (struct gp_weight){.first_ns = INT64_MAX, .last_ns = GP_NULL};
     }
     size_t *groups = group_processes(trace);
     for (size_t process = 0; process < process_count; process++) {

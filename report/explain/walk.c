@@ -197,7 +197,8 @@ static void describe_work(struct gp_walk *walk, struct gp_move *move) {
     if (work->name != GP_NONE) {
         move->is_communication = walk->setting->meanings[work->name].is_communication;
         int64_t call_ns = move->end_ns - move->begin_ns - move->profiler_ns;
-        if (!walk->has_run[work->name] && move->action == GP_LAUNCHES && call_ns > SHORTEST_LOAD_NS) {
+        if (!walk->has_run[work->name] && move->action == GP_LAUNCHES &&
+            call_ns > SHORTEST_LOAD_NS) {
             move->loading_ns = call_ns;
         }
         walk->has_run[work->name] = true;
@@ -279,7 +280,8 @@ const struct gp_clock *gp_walk_finish(const struct gp_walk *walk) {
     const struct gp_host_state *chief = NULL;
     for (size_t i = 0; i < walk->hosts.count; i++) {
         const struct gp_host_state *host = walk->hosts.items[i];
-        if (host->now.is_set && host->work_done.is_set && (!chief || host->work_ns > chief->work_ns)) {
+        if (host->now.is_set && host->work_done.is_set &&
+            (!chief || host->work_ns > chief->work_ns)) {
             chief = host;
         }
     }

@@ -8,9 +8,7 @@
 #ifndef GPUPERF_EXPLAIN_WALK_H
 #define GPUPERF_EXPLAIN_WALK_H
 
-
 #include "move.h"
-
 
 #define GP_MOST_TIMELINES 16
 #define GP_EVENTS_KEPT 4096
@@ -75,8 +73,8 @@ struct gp_walk {
     GP_ARRAY(struct gp_gpu_state *) gpus;
     size_t *host_of_thread; // Each is a position plus one, or 0. Indexed from GP_NO_THREAD.
     struct gp_stream_state **stream_of_id; // Indexed from GP_NONE.
-    bool *has_run; // By text: whether a kernel of that name has.
-    struct gp_event_state *events; // A later event may displace an earlier one.
+    bool *has_run;                         // By text: whether a kernel of that name has.
+    struct gp_event_state *events;         // A later event may displace an earlier one.
 
     struct gp_move move;
     struct gp_host_state *host;

@@ -35,7 +35,8 @@ static void find_cover(struct gp_batch *ranges, struct gp_stretch stretch, struc
         int64_t covered_ns = GP_MIN(starts[row] + durations[row], stretch.to_ns) -
                              GP_MAX(starts[row], stretch.from_ns);
         if (covered_ns > (stretch.to_ns - stretch.from_ns) / 2) {
-            *best = (struct cover){gp_batch_column(ranges, GP_FIELD(range, name))[row], durations[row]};
+            *best =
+                (struct cover){gp_batch_column(ranges, GP_FIELD(range, name))[row], durations[row]};
         }
     }
 }
@@ -48,7 +49,8 @@ const char *gp_range_over(const struct gp_trace *trace, struct gp_stretch stretc
     struct cover best = {GP_NULL, INT64_MAX};
     struct gp_chunks chunks = gp_trace_process_chunks(trace, GP_RANGE, process);
     struct gp_batch *batch = gp_batch_create(trace);
-    for (const struct gp_chunk *chunk = chunks.items; chunk < chunks.items + chunks.count; chunk++) {
+    for (const struct gp_chunk *chunk = chunks.items; chunk < chunks.items + chunks.count;
+         chunk++) {
         if (chunk->first_ns < stretch.to_ns && chunk->last_ns > stretch.from_ns &&
             gp_batch_load(batch, chunk)) {
             find_cover(batch, stretch, &best);
@@ -61,7 +63,8 @@ const char *gp_range_over(const struct gp_trace *trace, struct gp_stretch stretc
 const char *gp_finding_range(const struct gp_trace *trace, const struct gp_finding *finding) {
     const struct gp_move *move = &finding->total.example;
     struct gp_stretch call = {move->call.lane, move->call.start_ns, move->call.end_ns};
-    struct gp_stretch gap = {move->call.lane, move->begin_ns - move->recorded.gap_ns, move->begin_ns};
+    struct gp_stretch gap = {move->call.lane, move->begin_ns - move->recorded.gap_ns,
+                             move->begin_ns};
     return gp_range_over(trace, finding->rule->is_about_gap ? gap : call);
 }
 
@@ -89,8 +92,10 @@ bool gp_print_explanation(const struct gp_selection *selection, const struct gp_
     for (size_t i = 0; i < selection->filters.count; i++) {
         const char *key = selection->filters.items[i].key->name;
         if (strcmp(key, "device") != 0 && strcmp(key, "process") != 0) {
-            return gp_fail_usage(error, "explain cannot filter by %s, since the work left out would "
-                                        "look like idle time; filter by device or process, or use --time", key);
+            return gp_fail_usage(error,
+                                 "explain cannot filter by %s, since the work left out would "
+                                 "look like idle time; filter by device or process, or use --time",
+                                 key);
         }
     }
     struct gp_explanation *explanation = gp_explanation_of(selection);
@@ -106,7 +111,8 @@ bool gp_print_explanation(const struct gp_selection *selection, const struct gp_
     return true;
 }
 
-void gp_visit_rules(void (*visit)(FILE *stream, const char *cause, const char *title), FILE *stream) {
+void gp_visit_rules(void (*visit)(FILE *stream, const char *cause, const char *title),
+                    FILE *stream) {
     for (int rule = 0; rule < GP_RULE_COUNT; rule++) {
         visit(stream, gp_rules[rule]->cause, gp_rules[rule]->title);
     }

@@ -26,7 +26,17 @@ SOURCES = Path(__file__).resolve().parent / "planted"
 MARK = re.compile(r"(?://|#) planted: (\w+)")
 TOLERANCE = 0.25
 EXIT_LIMIT_S = 40
-HEADINGS = ("Program", "Fault", "Top finding", "Line", "Run", "Measured", "Estimate", "Error", "Twin")
+HEADINGS = (
+    "Program",
+    "Fault",
+    "Top finding",
+    "Line",
+    "Run",
+    "Measured",
+    "Estimate",
+    "Error",
+    "Twin",
+)
 
 
 @dataclass
@@ -48,7 +58,9 @@ def programs_in(folder: Path) -> list[Program]:
     programs = []
     for source in sorted([*folder.glob("*.cu"), *folder.glob("*.py")]):
         lines = enumerate(source.read_text().splitlines(), 1)
-        marks = {f"{source.name}:{at}": mark[1] for at, line in lines if (mark := MARK.search(line))}
+        marks = {
+            f"{source.name}:{at}": mark[1] for at, line in lines if (mark := MARK.search(line))
+        }
         if source.stem != "planted":
             programs.append(Program(source, next(iter(marks.values()), None), list(marks)))
     return programs

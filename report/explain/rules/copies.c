@@ -105,8 +105,8 @@ const struct gp_rule gp_rule_tiny_copies = {
 
 static int64_t blocking_stake(const struct gp_move *move) {
     const struct gp_item *copy = move->copy;
-    bool belongs_elsewhere =
-        copy && (is_large_and_pageable(copy) || (copy->facts & GP_TO_HOST && gp_is_small_copy(copy)));
+    bool belongs_elsewhere = copy && (is_large_and_pageable(copy) ||
+                                      (copy->facts & GP_TO_HOST && gp_is_small_copy(copy)));
     bool blocks = move->recorded.waiting == GP_WAITS && (copy || move->has_work);
     return blocks && !belongs_elsewhere ? gp_call_ns(move) : GP_NO_MATCH;
 }
@@ -193,11 +193,11 @@ static int64_t communication_stake(const struct gp_move *move) {
 
 static char *communication_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
     char *kernel = gp_short_name(trace, tally->example.work.name);
-    char *text = gp_format("%s collectives, such as %s, took %s, and for %s of that no other "
-                           "kernel ran. Their time includes waiting for slower ranks.",
-                           gp_show_count(tally->with_work).text, kernel,
-                           gp_show_duration(tally->work_ns).text,
-                           gp_show_duration(tally->exposed_ns).text);
+    char *text =
+        gp_format("%s collectives, such as %s, took %s, and for %s of that no other "
+                  "kernel ran. Their time includes waiting for slower ranks.",
+                  gp_show_count(tally->with_work).text, kernel,
+                  gp_show_duration(tally->work_ns).text, gp_show_duration(tally->exposed_ns).text);
     free(kernel);
     return text;
 }

@@ -12,7 +12,8 @@ static int64_t launch_stake(const struct gp_move *move) {
         return GP_NO_MATCH;
     }
     bool starves = move->has_work && move->is_host_late;
-    return starves ? move->untraced.gap_ns + GP_MAX(move->untraced.call_ns - move->loading_ns, 0) : 0;
+    return starves ? move->untraced.gap_ns + GP_MAX(move->untraced.call_ns - move->loading_ns, 0)
+                   : 0;
 }
 
 static void capture(const struct gp_move *move, const struct gp_tally *tally,

@@ -54,7 +54,8 @@ static void fill_gpu(const struct gp_move *move, const struct gp_tally *tally,
                      struct gp_timing *timing) {
     double alone = GP_MIN((double)tally->exposed_ns / (double)tally->work_ns, 1);
     int64_t gain_ns = (int64_t)((double)timing->work_ns * alone * (1 - move->fill));
-    timing->work_ns = GP_MAX(timing->work_ns - gain_ns, GP_MIN(timing->work_ns, SHORTEST_KERNEL_NS));
+    timing->work_ns =
+        GP_MAX(timing->work_ns - gain_ns, GP_MIN(timing->work_ns, SHORTEST_KERNEL_NS));
 }
 
 static bool runs_alone(const struct gp_tally *tally) {

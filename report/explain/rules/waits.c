@@ -32,8 +32,9 @@ static char *sync_evidence(const struct gp_tally *tally, const struct gp_trace *
 const struct gp_rule gp_rule_sync = {
     .cause = "sync",
     .title = "A sync in a loop drains the GPU's queue",
-    .advice = "Wait once after the loop, or every hundred steps. Keep values on the GPU meanwhile: "
-              "in PyTorch, gather loss.detach() in place of calling .item(), .cpu() or print on it.",
+    .advice =
+        "Wait once after the loop, or every hundred steps. Keep values on the GPU meanwhile: "
+        "in PyTorch, gather loss.detach() in place of calling .item(), .cpu() or print on it.",
     .actions = GP_ANY_SYNC | GP_ACTION(GP_COPIES),
     .pools = GP_FROM(IDLE),
     .stake_ns = sync_stake,
@@ -61,11 +62,11 @@ static bool comes_and_goes(const struct gp_tally *tally) {
 
 static char *allocation_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
     (void)trace;
-    return gp_format("%s allocations and %s frees took %s. A free also waits for the GPU to finish; "
-                     "that was %s of it.",
-                     gp_show_count(tally->without_work - tally->frees).text,
-                     gp_show_count(tally->frees).text, gp_show_duration(tally->stake_ns).text,
-                     gp_show_duration(tally->waited_ns).text);
+    return gp_format(
+        "%s allocations and %s frees took %s. A free also waits for the GPU to finish; "
+        "that was %s of it.",
+        gp_show_count(tally->without_work - tally->frees).text, gp_show_count(tally->frees).text,
+        gp_show_duration(tally->stake_ns).text, gp_show_duration(tally->waited_ns).text);
 }
 
 const struct gp_rule gp_rule_allocation = {

@@ -24,7 +24,9 @@ def run(is_fixed: bool) -> float:
     model = perceptron(2048, 8)
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
     workers = 4 if is_fixed else 0
-    batches = iter(torch.utils.data.DataLoader(Batches(), None, num_workers=workers, pin_memory=True))
+    batches = iter(
+        torch.utils.data.DataLoader(Batches(), None, num_workers=workers, pin_memory=True)
+    )
 
     def step(number: int) -> None:
         batch = next(batches).to("cuda", non_blocking=True)  # planted: input_pipeline
