@@ -18,7 +18,10 @@
 #define WITNESS_WAIT_NS (20 * GP_MILLISECOND)
 #define ANSWER_TIMEOUT_MS 500
 
-static const int relayed[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+// With the real-time ones, all that would end the recorder and can only have been sent to it.
+// SIGABRT is what watchdogs send to a program that hangs; our own abort() unblocks it.
+static const int relayed[] = {SIGHUP,  SIGINT,  SIGQUIT,   SIGABRT, SIGTERM, SIGUSR1, SIGUSR2,
+                              SIGALRM, SIGXCPU, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR};
 
 // So that `pkill gpuperf`, with or without -f, is not taken for a signal to the group.
 static void drop_name(void) {
@@ -70,6 +73,9 @@ bool gp_signals_take(struct gp_signals *signals, struct gp_error *error) {
     for (size_t i = 0; i < GP_COUNT_OF(relayed); i++) {
         sigaddset(&set, relayed[i]);
     }
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++) {
+        sigaddset(&set, number);
+    }
     sigaddset(&set, SIGCHLD);
     signals->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signals->fd < 0) {
@@ -101,12 +107,23 @@ static bool went_to_group(const struct gp_signals *signals, const struct signalf
     return signal->ssi_code == SI_KERNEL; // The terminal's are for the group.
 }
 
+static void pass_on(const struct gp_signals *signals, const struct signalfd_siginfo *signal,
+                    pid_t command) {
+    if (!went_to_group(signals, signal)) {
+        kill(command, (int)signal->ssi_signo);
+    } else if (getpgrp() == getpid() && getpgid(command) == command) {
+        // It has made a group of its own, as `timeout` does. In our place it would have led this
+        // one already, and so stayed in it.
+        kill(-command, (int)signal->ssi_signo);
+    }
+}
+
 bool gp_signals_relay(struct gp_signals *signals, pid_t command) {
     bool is_asked_to_end = false;
     for (struct signalfd_siginfo signal; read(signals->fd, &signal, sizeof signal) > 0;) {
         int number = (int)signal.ssi_signo;
-        if (number != SIGCHLD && command && !went_to_group(signals, &signal)) {
-            kill(command, number);
+        if (number != SIGCHLD && command) {
+            pass_on(signals, &signal, command);
         }
         is_asked_to_end |=
             number == SIGINT || number == SIGTERM || number == SIGQUIT || number == SIGHUP;

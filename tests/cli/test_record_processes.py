@@ -80,11 +80,18 @@ def test_a_bad_command_line_is_a_usage_error(tmp_path, arguments):
     assert os.listdir(tmp_path) == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGABRT, signal.SIGRTMIN])
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_a_signal_reaches_the_command_once(tmp_path, number, send):
     running = Running(tmp_path, command=[sys.executable, "-c", COUNT_SIGNALS, str(int(number))])
     send(running.recorder.pid, number)
+    assert running.finish().run.stdout == "once\n"
+
+
+def test_ctrl_c_reaches_a_command_that_makes_its_own_process_group(tmp_path):
+    script = "import os; os.setpgid(0, 0)" + COUNT_SIGNALS
+    running = Running(tmp_path, command=[sys.executable, "-c", script, str(int(signal.SIGINT))])
+    os.killpg(running.recorder.pid, signal.SIGINT)
     assert running.finish().run.stdout == "once\n"
 
 
