@@ -28,7 +28,10 @@ add_library(record STATIC
   listener.c
   pending.c
   record.c
+  roster.c
+  scope.c
   signals.c
+  sources.c
   stacks/call_stacks.c
   stacks/debug_info.c
   stacks/extras.c

@@ -63,8 +63,7 @@ struct gp_decoded_thread *gp_decoder_thread(struct gp_decoder *decoder, uint32_t
         struct gp_decoded_thread thread = {
             .id = GP_NULL, .open_call = GP_ROW(api), .inner_call = GP_ROW(api)};
         if (tid) {
-            thread.id = gp_define(decoder->writer,
-                                  &GP_ROW(thread, .process = decoder->process, .tid = tid));
+            thread.id = gp_roster_thread(decoder->journal, decoder->process, (pid_t)tid);
         }
         GP_PUSH(decoder->threads, thread);
     }
@@ -121,14 +120,16 @@ void gp_decode_notice(struct gp_decoder *decoder, const struct gp_notice_message
 
 void gp_decode_thread(struct gp_decoder *decoder, const struct gp_thread_message *message,
                       const struct gp_envelope *envelope) {
-    struct gp_decoded_thread *thread = gp_decoder_thread(decoder, message->tid);
-    struct gp_thread_row update = GP_ROW(thread, .id = thread->id);
-    if (message->is_from_nvtx || !thread->has_nvtx_name) {
-        update.name = gp_decoder_label(decoder, envelope, 0, message->name_size);
+    struct gp_thread_row update =
+        GP_ROW(thread, .id = gp_decoder_thread(decoder, message->tid)->id);
+    if (update.id == GP_NULL) {
+        return;
     }
+    gp_roster_name_thread(decoder->journal, update.id,
+                          gp_decoder_label(decoder, envelope, 0, message->name_size),
+                          message->is_from_nvtx);
     update.driver_stage = gp_decoder_label(decoder, envelope, message->name_size, SIZE_MAX);
-    thread->has_nvtx_name |= message->is_from_nvtx != 0;
-    if (thread->id != GP_NULL) {
+    if (update.driver_stage != GP_NULL) {
         gp_note(decoder->writer, &update);
     }
 }

@@ -10,7 +10,6 @@
 
 struct gp_decoded_thread {
     int64_t id;
-    bool has_nvtx_name;
     struct gp_buffer long_text;   // The pieces so far.
     struct gp_api_row open_call;  // Its start is unknown if there is none.
     struct gp_api_row inner_call; // A driver call, held in case a runtime call encloses it.

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,17 +47,20 @@ static void set_environment(const struct gp_launch *launch) {
     }
 }
 
-static void become_command(const struct gp_launch *launch, int failure_fd) {
+static void become_command(const struct gp_launch *launch, int recorder_fd) {
+    char go;
+    if (TEMP_FAILURE_RETRY(read(recorder_fd, &go, 1)) != 1) {
+        _exit(GP_STATUS_OWN_FAILURE);
+    }
     set_environment(launch);
     gp_signals_restore(launch->signals);
     execvp(launch->options->command[0], launch->options->command);
     int cause = errno;
-    _exit(write(failure_fd, &cause, sizeof cause) < 0 ? GP_STATUS_OWN_FAILURE
-                                                      : GP_STATUS_CANNOT_RUN);
+    _exit(write(recorder_fd, &cause, sizeof cause) < 0 ? GP_STATUS_OWN_FAILURE
+                                                       : GP_STATUS_CANNOT_RUN);
 }
 
-// Once the command has its own copies: a pipe must end when the command closes it, and each traced
-// process costs us a descriptor.
+// Once the command has its own copies: a pipe must end when the command closes it.
 static void part_from_command(void) {
     int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (null_fd >= 0) {
@@ -64,6 +68,10 @@ static void part_from_command(void) {
         dup2(null_fd, STDOUT_FILENO);
         close(null_fd);
     }
+}
+
+// Each traced process and each perf event costs a descriptor. The command keeps its own limit.
+static void raise_descriptor_limit(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
         limit.rlim_cur = limit.rlim_max;
@@ -73,21 +81,27 @@ static void part_from_command(void) {
 
 pid_t gp_launch(const struct gp_launch *launch, int *status, struct gp_error *error) {
     const char *program = launch->options->command[0];
-    int failure[2];
+    int ends[2]; // Ours tells the command to go on, and hears why its exec failed.
     *status = GP_STATUS_OWN_FAILURE;
     // Orphans then come to us, so we know when the last process below has gone.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (pipe2(failure, O_CLOEXEC) != 0) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return gp_fail(error, "cannot start %s: %s", program, strerror(errno));
     }
     pid_t pid = fork();
     if (pid == 0) {
-        become_command(launch, failure[1]);
+        close(ends[0]);
+        become_command(launch, ends[1]);
     }
     int cause = errno;
-    close(failure[1]);
-    bool exec_failed = TEMP_FAILURE_RETRY(read(failure[0], &cause, sizeof cause)) == sizeof cause;
-    close(failure[0]);
+    close(ends[1]);
+    if (pid > 0) {
+        raise_descriptor_limit();
+        gp_sources_open(launch->sources, pid);
+        send(ends[0], "", 1, MSG_NOSIGNAL);
+    }
+    bool exec_failed = TEMP_FAILURE_RETRY(read(ends[0], &cause, sizeof cause)) == sizeof cause;
+    close(ends[0]);
     if (exec_failed) {
         waitpid(pid, NULL, 0);
         *status = cause == ENOENT ? GP_STATUS_NOT_FOUND : GP_STATUS_CANNOT_RUN;

@@ -4,6 +4,7 @@
 
 #include "gpuperf/record.h"
 #include "signals.h"
+#include "sources.h"
 #include "stacks/extras.h"
 
 // If a standard descriptor is closed, a file of ours would take its number, and get our messages.
@@ -16,6 +17,7 @@ struct gp_launch {
     const char *collector_path;
     const char *socket_name;
     const struct gp_extras *extras;
+    struct gp_sources *sources; // Opened between the fork and the exec.
 };
 
 // Returns the pid; or 0, with `*status` set to one of GP_STATUS_*.

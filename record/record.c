@@ -32,6 +32,7 @@ struct recorder {
     struct gp_control control;
     struct gp_journal journal;
     struct gp_targets targets;
+    struct gp_sources sources;
     pid_t command; // 0 once it has ended.
     int status;
     int64_t linger_until_ns;
@@ -127,6 +128,7 @@ static void do_chores(struct recorder *recorder) {
     if (has_reached_max_size(recorder)) {
         recorder->stopped_ns = now_ns;
         gp_listener_close(&recorder->listener);
+        gp_sources_close(&recorder->sources);
         gp_targets_finish(&recorder->targets);
         gp_writer_flush(recorder->journal.writer);
     }
@@ -155,6 +157,7 @@ static void follow(struct recorder *recorder) {
     size_t bytes = 0;
     for (bool is_following = true; is_following;) {
         struct pollfd fds[] = {{.fd = recorder->signals.fd, .events = POLLIN},
+                               {.fd = recorder->sources.host.wake_fd, .events = POLLIN},
                                {.fd = recorder->listener.fd, .events = POLLIN},
                                {.fd = recorder->control.fd, .events = POLLIN}};
         poll(fds, GP_COUNT_OF(fds), bytes > BUSY_BYTES ? 1 : IDLE_POLL_MS);
@@ -163,6 +166,7 @@ static void follow(struct recorder *recorder) {
         recorder->journal.now_ns = gp_now_ns();
         gp_listener_poll(&recorder->listener, &recorder->targets);
         bytes = gp_targets_drain(&recorder->targets);
+        gp_sources_turn(&recorder->sources);
         if (!recorder->stopped_ns) {
             do_chores(recorder);
         }
@@ -223,6 +227,7 @@ static void note_ending(struct recorder *recorder) {
 static void close_trace(struct recorder *recorder) {
     struct gp_journal *journal = &recorder->journal;
     struct gp_record_summary *summary = journal->summary;
+    gp_sources_close(&recorder->sources);
     gp_targets_finish(&recorder->targets);
     if (!summary->cuda_processes && !journal->is_partial) {
         gp_journal_notice(journal, GP_NULL, GP_NULL, "no-cuda", false,
@@ -246,8 +251,9 @@ static void close_trace(struct recorder *recorder) {
 static bool run(struct recorder *recorder, struct gp_error *error) {
     struct gp_journal *journal = &recorder->journal;
     describe_recording(journal, recorder->options);
-    struct gp_launch launch = {recorder->options, &recorder->signals, recorder->collector.path,
-                               recorder->listener.name, &recorder->extras};
+    struct gp_launch launch = {recorder->options,        &recorder->signals,
+                               recorder->collector.path, recorder->listener.name,
+                               &recorder->extras,        &recorder->sources};
     recorder->command = gp_launch(&launch, &journal->summary->exit_code, error);
     if (!recorder->command) {
         return false;
@@ -275,8 +281,10 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
                     .symbols = gp_symbols_create(),
                     .symbolizer = gp_symbolizer_create()},
         .targets.journal = &recorder.journal,
+        .sources.host = {.options = options, .journal = &recorder.journal, .wake_fd = -1},
     };
     bool has_run = set_up(&recorder, error) && run(&recorder, error);
+    gp_sources_close(&recorder.sources);
 
     int cause = gp_trace_file_close(&recorder.file);
     if (cause) {
@@ -290,5 +298,6 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     gp_writer_free(recorder.journal.writer);
     gp_symbolizer_free(recorder.journal.symbolizer);
     gp_symbols_free(recorder.journal.symbols);
+    gp_roster_free(&recorder.journal.roster);
     return has_run;
 }

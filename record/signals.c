@@ -31,7 +31,7 @@ static void drop_name(void) {
     if (size > 0 && strcmp(arguments, program_invocation_name) == 0) {
         memset(program_invocation_name, 0, size);
     }
-    prctl(PR_SET_NAME, "signal-witness");
+    prctl(PR_SET_NAME, GP_WITNESS_NAME);
 }
 
 // Ends when the recorder's end of the socket closes.

@@ -10,6 +10,8 @@
 
 #include "gpuperf/error.h"
 
+#define GP_WITNESS_NAME "signal-witness"
+
 struct gp_signals {
     int fd; // Readable when a signal is waiting.
     sigset_t original_mask;

@@ -65,7 +65,7 @@ static int64_t define_process(struct gp_journal *journal, pid_t pid, const struc
     row.start = GP_MAX(journal->start_ns, GP_MIN(hello->time_ns, journal->now_ns));
     row.name = gp_writer_text(journal->writer, name);
     row.command = command_of(journal, hello);
-    return gp_define(journal->writer, &row);
+    return gp_roster_greet(journal, &row);
 }
 
 void gp_targets_add(struct gp_targets *targets, pid_t pid, const struct gp_hello *hello,

@@ -1,0 +1,74 @@
+// The table of host-side sources, and what drives them.
+#include "sources.h"
+
+#include <sys/epoll.h>
+#include <unistd.h>
+
+static const struct gp_source *const table[] = {
+    NULL,
+};
+
+struct gp_open_source {
+    const struct gp_source *source;
+    void *state;
+    int64_t next_tick_ns;
+};
+
+// On edges only, since a perf event stays readable for ever once its task has gone.
+void gp_host_wake_on(struct gp_host *host, int fd) {
+    epoll_ctl(host->wake_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+}
+
+void gp_sources_open(struct gp_sources *sources, pid_t command) {
+    struct gp_host *host = &sources->host;
+    host->scope = (struct gp_scope){.command = command};
+    host->wake_fd = epoll_create1(EPOLL_CLOEXEC);
+    for (const struct gp_source *const *source = table; *source; source++) {
+        void *state = (*source)->open(host);
+        if (state) {
+            GP_PUSH(sources->open, (struct gp_open_source){.source = *source, .state = state});
+        }
+    }
+}
+
+void gp_sources_turn(struct gp_sources *sources) {
+    if (!sources->open.count) {
+        return;
+    }
+    struct epoll_event woken[64];
+    epoll_wait(sources->host.wake_fd, woken, GP_COUNT_OF(woken), 0);
+    for (size_t i = 0; i < sources->open.count; i++) {
+        struct gp_open_source *open = &sources->open.items[i];
+        int64_t now_ns = sources->host.journal->now_ns = gp_now_ns();
+        if (open->source->drain) {
+            open->source->drain(open->state);
+        }
+        if (open->source->tick && !sources->is_paused && now_ns >= open->next_tick_ns) {
+            open->next_tick_ns = now_ns + open->source->period_ns;
+            open->source->tick(open->state);
+        }
+    }
+}
+
+void gp_sources_set_paused(struct gp_sources *sources, bool is_paused) {
+    for (size_t i = 0; is_paused != sources->is_paused && i < sources->open.count; i++) {
+        struct gp_open_source *open = &sources->open.items[i];
+        if (open->source->set_paused) {
+            open->source->set_paused(open->state, is_paused);
+        }
+    }
+    sources->is_paused = is_paused;
+}
+
+void gp_sources_close(struct gp_sources *sources) {
+    for (size_t i = 0; i < sources->open.count; i++) {
+        sources->host.journal->now_ns = gp_now_ns();
+        sources->open.items[i].source->close(sources->open.items[i].state);
+    }
+    if (sources->host.wake_fd >= 0) {
+        close(sources->host.wake_fd);
+    }
+    free(sources->open.items);
+    *sources = (struct gp_sources){.host = sources->host};
+    sources->host.wake_fd = -1;
+}
