@@ -1,30 +1,33 @@
 // Lends buffers to CUPTI, within a budget, and takes them back.
 //
-// CUPTI gives each thread a buffer of its own, and takes it away at every flush. So a thread gets
-// a small one unless it has just filled one: hundreds of quiet threads then cost little, and so
-// does a long kernel, which pins every buffer that is lent while it runs.
+// CUPTI gives each thread a buffer of its own, and takes it away at every flush. So a buffer's size
+// follows how fast its thread has been filling them: hundreds of quiet threads cost little, as does
+// a long kernel, which pins every buffer that is lent while it runs; and a busy thread seldom asks.
 #include <stdlib.h>
 
 #include "collector.h"
 
 #define BUSY_THREAD_NS (50 * GP_MILLISECOND)
+#define QUIET_THREAD_NS (250 * GP_MILLISECOND)
 #define LONGEST_WAIT_NS (100 * GP_MILLISECOND)
 #define RETRY_NS (200 * GP_MICROSECOND)
 
-static const size_t class_sizes[BUFFER_CLASS_COUNT] = {8 << 10, 256 << 10};
+static const size_t class_sizes[BUFFER_CLASS_COUNT] = {8 << 10, 256 << 10, 4 << 20};
 
-static struct buffer *pop_spare(struct buffer_pool *pool, enum buffer_class class) {
-    struct buffer *buffer = pool->spare[class];
+static struct buffer *pop_spare(struct buffer_pool *pool, enum buffer_class size_class) {
+    struct buffer *buffer = pool->spare[size_class];
     if (buffer) {
-        pool->spare[class] = buffer->next;
+        pool->spare[size_class] = buffer->next;
     }
     return buffer;
 }
 
-static struct buffer *allocate(struct buffer_pool *pool, size_t size) {
+static struct buffer *allocate(struct buffer_pool *pool, enum buffer_class size_class) {
+    size_t size = class_sizes[size_class];
     struct buffer *buffer = calloc(1, sizeof *buffer + size);
     if (buffer) {
-        *buffer = (struct buffer){.bytes = (uint8_t *)(buffer + 1), .size = size};
+        *buffer = (struct buffer){
+            .bytes = (uint8_t *)(buffer + 1), .size = size, .size_class = size_class};
         pool->allocated_bytes += size;
         if (pool->allocated_bytes > collector.link.shared->peak_buffer_bytes) {
             collector.link.shared->peak_buffer_bytes = pool->allocated_bytes;
@@ -33,20 +36,23 @@ static struct buffer *allocate(struct buffer_pool *pool, size_t size) {
     return buffer;
 }
 
-// Spares of the other size are given up to make room.
-static struct buffer *obtain(struct buffer_pool *pool, enum buffer_class class) {
-    size_t size = class_sizes[class];
-    if (pool->spare[class]) {
-        return pop_spare(pool, class);
-    }
-    if (pool->lent_bytes + size > pool->limit_bytes) {
+// Large buffers may stay nearly empty, so they get only a part of the budget. Spares of other sizes
+// are given up to make room.
+static struct buffer *obtain(struct buffer_pool *pool, enum buffer_class size_class) {
+    size_t size = class_sizes[size_class];
+    if (pool->lent_bytes + size > pool->limit_bytes / (size_class == BUFFER_LARGE ? 3 : 1)) {
         return NULL;
     }
-    while (pool->allocated_bytes + size > pool->limit_bytes && pool->spare[!class]) {
-        pool->allocated_bytes -= class_sizes[!class];
-        free(pop_spare(pool, !class));
+    if (pool->spare[size_class]) {
+        return pop_spare(pool, size_class);
     }
-    return allocate(pool, size);
+    for (int other = 0; other < BUFFER_CLASS_COUNT; other++) {
+        while (pool->allocated_bytes + size > pool->limit_bytes && pool->spare[other]) {
+            pool->allocated_bytes -= class_sizes[other];
+            free(pop_spare(pool, other));
+        }
+    }
+    return allocate(pool, size_class);
 }
 
 static void lend(struct buffer_pool *pool, struct buffer *buffer) {
@@ -69,14 +75,17 @@ static void lend(struct buffer_pool *pool, struct buffer *buffer) {
 }
 
 // `*is_final` says that this is the last try, and is set if waiting has proved useless.
-static struct buffer *try_to_lend(struct buffer_pool *pool, bool is_busy, bool *is_final) {
+static struct buffer *try_to_lend(struct buffer_pool *pool, enum buffer_class wanted,
+                                  bool *is_final) {
     pthread_mutex_lock(&pool->lock);
     *is_final |= pool->is_starved;
-    struct buffer *buffer = is_busy ? obtain(pool, BUFFER_LARGE) : NULL;
-    buffer = buffer ? buffer : obtain(pool, BUFFER_SMALL);
+    struct buffer *buffer = NULL;
+    for (int size_class = wanted; size_class >= 0 && !buffer; size_class--) {
+        buffer = obtain(pool, size_class);
+    }
     // Declining a request crashes CUPTI before 12.9, so there the budget has to give.
     if (!buffer && *is_final && collector.cupti.version < CUPTI_12_9) {
-        buffer = allocate(pool, class_sizes[BUFFER_SMALL]);
+        buffer = allocate(pool, BUFFER_SMALL);
         pool->is_starved = true;
     }
     if (buffer) {
@@ -87,16 +96,28 @@ static struct buffer *try_to_lend(struct buffer_pool *pool, bool is_busy, bool *
     return buffer;
 }
 
+static enum buffer_class choose_class(int64_t now_ns) {
+    int64_t interval_ns = now_ns - this_thread.last_request_ns;
+    enum buffer_class *size_class = &this_thread.last_class;
+    if (interval_ns < BUSY_THREAD_NS) {
+        *size_class += *size_class < BUFFER_LARGE;
+    } else {
+        *size_class = interval_ns < QUIET_THREAD_NS && *size_class == BUFFER_LARGE ? BUFFER_MEDIUM
+                                                                                   : BUFFER_SMALL;
+    }
+    this_thread.last_request_ns = now_ns;
+    return *size_class;
+}
+
 void CUPTIAPI buffer_requested(uint8_t **bytes, size_t *size, size_t *most_records) {
     int64_t now_ns = gp_now_ns();
-    bool is_busy = now_ns - this_thread.last_request_ns < BUSY_THREAD_NS;
-    this_thread.last_request_ns = now_ns;
-    if (!is_busy) {
+    enum buffer_class wanted = choose_class(now_ns);
+    if (wanted == BUFFER_SMALL) {
         threads_send_name(NULL);
     }
     bool is_final = false;
     struct buffer *buffer;
-    while (!(buffer = try_to_lend(&collector.pool, is_busy, &is_final)) && !is_final) {
+    while (!(buffer = try_to_lend(&collector.pool, wanted, &is_final)) && !is_final) {
         struct timespec pause = gp_timespec(RETRY_NS);
         sem_post(&collector.flusher.wake);
         nanosleep(&pause, NULL);
@@ -119,7 +140,7 @@ static struct buffer *find_lent(struct buffer_pool *pool, const uint8_t *bytes) 
 }
 
 static void take_back(struct buffer_pool *pool, struct buffer *buffer) {
-    enum buffer_class class = buffer->size == class_sizes[BUFFER_LARGE];
+    enum buffer_class size_class = buffer->size_class;
     pthread_mutex_lock(&pool->lock);
     *buffer->link = buffer->next;
     if (buffer->next) {
@@ -130,8 +151,8 @@ static void take_back(struct buffer_pool *pool, struct buffer *buffer) {
         pool->allocated_bytes -= buffer->size;
         free(buffer);
     } else {
-        buffer->next = pool->spare[class];
-        pool->spare[class] = buffer;
+        buffer->next = pool->spare[size_class];
+        pool->spare[size_class] = buffer;
         pool->is_starved = false;
     }
     pthread_mutex_unlock(&pool->lock);

@@ -23,6 +23,8 @@ static const struct {
     uint8_t hook;
 } hooks[] = {
     {"cuCtxSynchronize", GP_WAITS_FOR_CONTEXT},
+    // CUPTI 12 does not know the driver call that CUDA 13 makes for this one.
+    {"cudaDeviceSynchronize", GP_WAITS_FOR_CONTEXT},
     {"cuStreamSynchronize", GP_WAITS_FOR_STREAM},
     {"cuEventSynchronize", GP_WAITS_FOR_EVENT},
     {"cuStreamWaitEvent", GP_MAKES_STREAM_WAIT},
@@ -174,6 +176,10 @@ uint32_t calls_stream_id(CUcontext context, CUstream stream, bool is_per_thread)
 
 // The variants of each call begin with the same arguments.
 static void send_wait(const struct call_info *info, const CUpti_CallbackData *data) {
+    if (data->correlationId == this_thread.last_wait_correlation) {
+        return;
+    }
+    this_thread.last_wait_correlation = data->correlationId;
     const void *arguments = data->functionParams;
     CUstream stream = NULL;
     CUevent event = NULL;

@@ -48,9 +48,17 @@ __attribute__((format(printf, 3, 4))) void link_notice(const char *topic, bool i
 
 // buffers.c: the buffers that CUPTI fills.
 
+enum buffer_class {
+    BUFFER_SMALL,
+    BUFFER_MEDIUM,
+    BUFFER_LARGE,
+    BUFFER_CLASS_COUNT
+};
+
 struct buffer {
     uint8_t *bytes;
     size_t size;
+    enum buffer_class size_class;
     struct buffer *next;
     struct buffer **link; // What points to it, while it is lent.
     uint64_t serial;
@@ -59,12 +67,6 @@ struct buffer {
     // announced; any other record before `scanned` is sent.
     size_t timed;
     size_t scanned;
-};
-
-enum buffer_class {
-    BUFFER_SMALL,
-    BUFFER_LARGE,
-    BUFFER_CLASS_COUNT
 };
 
 struct buffer_pool {
@@ -235,6 +237,8 @@ struct thread_state {
     struct gp_lane lane;
     char name[16];
     int64_t last_request_ns;
+    enum buffer_class last_class;
+    uint32_t last_wait_correlation;
     struct pushed_range *ranges;
     size_t range_count;
     size_t range_capacity;

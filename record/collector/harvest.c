@@ -10,7 +10,7 @@
 #define LARGEST_RECORD 1024
 
 static uint64_t ticket_of(const struct buffer *buffer, size_t offset) {
-    return buffer->serial << 20 | offset;
+    return buffer->serial << 24 | offset;
 }
 
 // Records carry no size, and each version of CUPTI has its own. Its walker tells them, given
