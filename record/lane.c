@@ -18,9 +18,10 @@ void gp_lane_close(struct gp_lane *lane) {
 // Always the lowest free slab, so that a quiet program touches few pages.
 static bool claim_slab(struct gp_lane *lane) {
     struct gp_shared *shared = lane->shared;
-    // CUPTI's records come in bursts. They leave an eighth for the threads, which cannot wait.
-    size_t limit = lane->slab_count - (lane->is_patient ? lane->slab_count / 8 : 0);
-    for (size_t number = 0; number < limit; number++) {
+    // CUPTI's records come in bursts, and idle threads keep their slabs. So neither may take all.
+    size_t reserved = lane->slab_count / 8;
+    size_t first = lane->is_patient ? 0 : reserved;
+    for (size_t number = first; number < first + lane->slab_count - reserved; number++) {
         _Atomic uint8_t *state = &shared->slab_states[number];
         uint8_t expected = GP_SLAB_FREE;
         if (atomic_load_explicit(state, memory_order_relaxed) == GP_SLAB_FREE &&

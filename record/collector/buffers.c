@@ -4,6 +4,7 @@
 // follows how fast its thread has been filling them: hundreds of quiet threads cost little, as does
 // a long kernel, which pins every buffer that is lent while it runs; and a busy thread seldom asks.
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "collector.h"
 
@@ -60,6 +61,8 @@ static void lend(struct buffer_pool *pool, struct buffer *buffer) {
     buffer->lent_in_round = collector.flusher.round;
     buffer->timed = 0;
     buffer->scanned = 0;
+    buffer->tid = threads_update_name() ? gettid() : 0;
+    memcpy(buffer->thread_name, this_thread.name, sizeof buffer->thread_name);
     buffer->next = pool->lent;
     buffer->link = &pool->lent;
     if (pool->lent) {
@@ -112,9 +115,6 @@ static enum buffer_class choose_class(int64_t now_ns) {
 void CUPTIAPI buffer_requested(uint8_t **bytes, size_t *size, size_t *most_records) {
     int64_t now_ns = gp_now_ns();
     enum buffer_class wanted = choose_class(now_ns);
-    if (wanted == BUFFER_SMALL) {
-        threads_send_name(NULL);
-    }
     bool is_final = false;
     struct buffer *buffer;
     while (!(buffer = try_to_lend(&collector.pool, wanted, &is_final)) && !is_final) {

@@ -14,6 +14,7 @@
 #include "stacks.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define THREAD_NAME_SIZE 16
 #define EXPORTED __attribute__((visibility("default")))
 
 // link.c: the connection to the recorder.
@@ -61,6 +62,10 @@ struct buffer {
     enum buffer_class size_class;
     struct buffer *next;
     struct buffer **link; // What points to it, while it is lent.
+    // The thread that asked for it, if its name is still to be sent. Sending it from here saves a
+    // slab for each thread that only launches.
+    pid_t tid;
+    char thread_name[THREAD_NAME_SIZE];
     uint64_t serial;
     uint64_t lent_in_round;
     // How far it has been read in place. Work before `timed` is sent and work before `scanned` is
@@ -121,6 +126,7 @@ bool record_is_timed(const CUpti_Activity *record, CUpti_ActivityKind kind);
 // `kind` stands for the record's own, which has a flag in it while the record is open.
 void record_send(const CUpti_Activity *record, CUpti_ActivityKind kind, enum gp_work_state state,
                  uint64_t ticket);
+void record_send_thread(pid_t tid, const char *name);
 
 // calls.c: which API calls are traced, and the callbacks on some of them.
 
@@ -177,6 +183,8 @@ struct thread_list {
     size_t count;
 };
 
+// Brings `this_thread.name` up to date, and says if it has changed.
+bool threads_update_name(void);
 // Sends the calling thread's name if it has changed.
 void threads_send_name(const char *stage);
 void threads_begin_stage(void);
@@ -235,7 +243,7 @@ struct known_stream {
 
 struct thread_state {
     struct gp_lane lane;
-    char name[16];
+    char name[THREAD_NAME_SIZE];
     int64_t last_request_ns;
     enum buffer_class last_class;
     uint32_t last_wait_correlation;

@@ -30,7 +30,15 @@ void harvest_measure_records(void) {
     }
 }
 
+static void name_thread(struct buffer *buffer) {
+    if (buffer->tid) {
+        record_send_thread(buffer->tid, buffer->thread_name);
+        buffer->tid = 0;
+    }
+}
+
 void harvest_delivered(struct buffer *buffer, size_t used) {
+    name_thread(buffer);
     CUpti_Activity *record = NULL;
     CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
     while (used &&
@@ -71,6 +79,7 @@ static bool is_being_written(const struct buffer *buffer, size_t end) {
 }
 
 bool harvest_in_place(struct buffer *buffer) {
+    name_thread(buffer);
     bool is_behind_open_work = false;
     CUpti_ActivityKind kind;
     bool is_open;

@@ -301,3 +301,8 @@ void record_send(const CUpti_Activity *record, CUpti_ActivityKind kind, enum gp_
         link_count_loss(GP_LOSS_UNKNOWN_KIND, 1);
     }
 }
+
+void record_send_thread(pid_t tid, const char *name) {
+    struct gp_thread_message thread = {.tid = tid, .name_size = strlen(name)};
+    emit(GP_OUTGOING(thread, .prefix = name));
+}

@@ -14,12 +14,17 @@ static void send_thread(pid_t tid, const char *name, const char *stage) {
     link_send(GP_OUTGOING(thread, .prefix = name, .text = stage));
 }
 
-void threads_send_name(const char *stage) {
-    char name[sizeof this_thread.name] = "";
+bool threads_update_name(void) {
+    char name[THREAD_NAME_SIZE] = "";
     prctl(PR_GET_NAME, name);
-    if (stage || strcmp(name, this_thread.name) != 0) {
-        memcpy(this_thread.name, name, sizeof name);
-        send_thread(gettid(), name, stage);
+    bool has_changed = strcmp(name, this_thread.name) != 0;
+    memcpy(this_thread.name, name, sizeof name);
+    return has_changed;
+}
+
+void threads_send_name(const char *stage) {
+    if (threads_update_name() || stage) {
+        send_thread(gettid(), this_thread.name, stage);
     }
 }
 

@@ -76,6 +76,23 @@ static void each_message_arrives_once_and_in_order_or_is_counted_as_lost(void **
     gp_channel_close(&channel);
 }
 
+static void idle_threads_cannot_keep_every_slab_from_cuptis_records(void **state) {
+    (void)state;
+    struct gp_channel channel = channel_of(16);
+    struct gp_leave_message leave = {0};
+    int served = 0;
+    for (uint32_t tid = 1; tid <= 20; tid++) {
+        struct gp_lane idle = lane_into(&channel, tid);
+        served += gp_lane_send(&idle, GP_OUTGOING(leave));
+    }
+    struct gp_lane cupti = lane_into(&channel, 0);
+    cupti.is_patient = true;
+
+    assert_int_equal(served, 14);
+    assert_true(gp_lane_send(&cupti, GP_OUTGOING(leave)));
+    gp_channel_close(&channel);
+}
+
 static void what_is_published_is_read_though_its_slab_is_never_closed(void **state) {
     (void)state;
     struct gp_channel channel = channel_of(GP_FEWEST_SLABS);
@@ -114,6 +131,7 @@ static void the_writer_is_gone_when_its_mapping_is(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_message_arrives_once_and_in_order_or_is_counted_as_lost),
+        cmocka_unit_test(idle_threads_cannot_keep_every_slab_from_cuptis_records),
         cmocka_unit_test(what_is_published_is_read_though_its_slab_is_never_closed),
         cmocka_unit_test(memory_that_could_shrink_or_is_too_small_is_refused),
         cmocka_unit_test(the_writer_is_gone_when_its_mapping_is),
