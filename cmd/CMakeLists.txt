@@ -11,6 +11,7 @@ add_executable(gpuperf
   options.c
   reading.c
   record.c
+  recording.c
   report.c
   script.c)
 target_link_libraries(gpuperf PRIVATE format record report)

@@ -45,7 +45,7 @@ struct option_group {
     size_t offset;                     // Of the group's struct, within the settings.
 };
 
-#define MOST_OPTION_GROUPS 4
+#define MOST_OPTION_GROUPS 12
 
 struct command {
     const char *name;

@@ -1,0 +1,24 @@
+// What every command that runs and traces a program shares: its options, and its exit status.
+//
+//     struct settings { struct gp_record_options recording; };
+//     .groups = {RECORDING_GROUPS(offsetof(struct settings, recording))}
+#ifndef GPUPERF_CMD_RECORDING_H
+#define GPUPERF_CMD_RECORDING_H
+
+#include "command.h"
+#include "gpuperf/record.h"
+
+extern const struct option_spec recording_options[];
+
+// The groups of options that say what is traced, for a gp_record_options at that offset.
+#define RECORDING_GROUPS(offset) \
+    { recording_options, offset }
+
+// Finds their usage errors. `name` is that of gpuperf's command.
+bool check_recording(const struct gp_record_options *settings, const char *name,
+                     struct gp_error *error);
+
+// Dies of the signal that killed the program, or else returns its exit status.
+int end_as_command_did(const struct gp_record_summary *summary);
+
+#endif
