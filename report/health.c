@@ -66,6 +66,16 @@ static void check_losses(struct gp_health *health, const struct gp_trace *trace)
     }
 }
 
+static char *warning_for(const struct gp_trace *trace, const struct gp_notice_row *notice,
+                         int64_t words) {
+    const char *text = text_or(trace, words, "the trace has a notice with no text");
+    int64_t origin_ns = gp_trace_start_ns(trace);
+    if (notice->partial != 1 || notice->start == GP_NULL || origin_ns == GP_NULL) {
+        return gp_format("%s", text);
+    }
+    return gp_format("at %s, %s", gp_show_duration(notice->start - origin_ns).text, text);
+}
+
 // Every process of a job tends to give the same notice, which is worth reading once.
 static void check_notices(struct gp_health *health, const struct gp_trace *trace) {
     struct gp_map times_seen = {0};
@@ -73,8 +83,7 @@ static void check_notices(struct gp_health *health, const struct gp_trace *trace
         const struct gp_notice_row *notice = GP_GET(trace, notice, i);
         int64_t words = notice->message == GP_NULL ? notice->topic : notice->message;
         if ((*gp_map_at(&times_seen, words, 0))++ == 0) {
-            GP_PUSH(health->warnings,
-                    gp_format("%s", text_or(trace, words, "the trace has a notice with no text")));
+            GP_PUSH(health->warnings, warning_for(trace, notice, words));
         }
         health->is_complete &= notice->partial != 1;
     }

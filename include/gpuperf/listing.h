@@ -18,12 +18,15 @@ struct gp_listing {
     enum gp_format format;
     int64_t limit; // Most rows of a table, or 0 to leave that to the command.
     int width;     // Of the screen, in columns.
+    int height;    // Of a terminal, in lines; 0 for anything else.
     bool is_terminal;
+    bool is_tight; // No blank lines between tables.
     bool has_colour;
     bool has_unicode;
 };
 
-// Asks the stream and the environment (COLUMNS, NO_COLOR, TERM, the locale) what they can show.
+// Asks the stream and the environment (COLUMNS, LINES, NO_COLOR, TERM, the locale) what they can
+// show.
 struct gp_listing gp_listing_for(FILE *stream, enum gp_format format, int64_t limit);
 
 #endif

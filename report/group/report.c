@@ -270,7 +270,8 @@ static void put_totals(struct gp_json *json, const struct gp_report *report) {
 bool gp_print_report(const struct gp_selection *selection, const struct gp_report_request *request,
                      const struct gp_listing *listing, struct gp_error *error) {
     struct gp_report_spec spec;
-    if (!gp_specify_report(&spec, request, selection, error)) {
+    if (listing->format == GP_FORMAT_TABLE ? !gp_specify_table(&spec, request, selection, error)
+                                           : !gp_specify_report(&spec, request, selection, error)) {
         return false;
     }
     struct gp_report report = gp_make_report(selection, &spec);

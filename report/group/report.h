@@ -19,6 +19,9 @@ struct gp_report_spec {
 // `selection` may be NULL, to check a request alone.
 bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_request *request,
                        const struct gp_selection *selection, struct gp_error *error);
+// The same, for people: the usual fields may then depend on the size of the trace.
+bool gp_specify_table(struct gp_report_spec *spec, const struct gp_report_request *request,
+                      const struct gp_selection *selection, struct gp_error *error);
 
 struct gp_report {
     const struct gp_trace *trace;

@@ -3,6 +3,9 @@
 
 #include "scan/filter.h"
 
+// So few take a tenth of a second to join to their calls.
+#define KERNELS_JOINED_AT_ONCE 1000000
+
 typedef bool word_parser(struct gp_report_spec *spec, const char *word, struct gp_error *error);
 
 static bool parse_list(struct gp_report_spec *spec, const char *list, word_parser *parse,
@@ -109,7 +112,7 @@ static gp_kind_set counted_kinds(const struct gp_plan *plan, const struct gp_sel
     return is_of_calls && !is_on_gpu ? GP_KIND_BIT(GP_API) : shared;
 }
 
-static unsigned usual_measures(const struct gp_plan *plan) {
+static unsigned usual_measures(const struct gp_plan *plan, bool always_joins) {
     gp_kind_set with_bytes =
         GP_KIND_BIT(GP_MEMCPY) | GP_KIND_BIT(GP_MEMSET) | GP_KIND_BIT(GP_MIGRATION);
     unsigned measures = GP_MEASURE_SPREAD;
@@ -118,7 +121,7 @@ static unsigned usual_measures(const struct gp_plan *plan) {
     }
     // The plain list of kernels is the commonest report, and is far quicker with no join.
     bool is_plain = plan->key_count == 1 && key_position(plan, "kernel") == 0;
-    if ((plan->kinds & (GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK))) && !is_plain) {
+    if ((plan->kinds & (GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK))) && (always_joins || !is_plain)) {
         measures |= GP_MEASURE_LAUNCH;
     }
     measures |= plan->kinds & GP_KIND_BIT(GP_MIGRATION) ? GP_MEASURE_FAULTS : 0;
@@ -163,8 +166,23 @@ static bool require(struct gp_plan *plan, const struct gp_metric *metric, unsign
                          metric->measure == GP_MEASURE_REPLAYS ? "graph" : "range");
 }
 
-bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_request *request,
-                       const struct gp_selection *selection, struct gp_error *error) {
+// Whoever groups work by its launch call, or lists callbacks, wants these more than any spread.
+static void favour_launch_fields(struct gp_report_spec *spec) {
+    const struct gp_plan *plan = &spec->plan;
+    bool is_by_call = key_position(plan, "api") < plan->key_count;
+    for (size_t i = 0; i < spec->field_count; i++) {
+        const struct gp_metric *metric = spec->fields[i];
+        if (metric->measure == GP_MEASURE_LAUNCH && metric->standing == GP_USUAL) {
+            bool is_delay = metric->parameter == GP_SUM_DELAY;
+            spec->is_asked_for[metric - gp_metrics] |=
+                is_by_call || (is_delay && plan->kinds == GP_KIND_BIT(GP_CALLBACK));
+        }
+    }
+}
+
+static bool specify(struct gp_report_spec *spec, const struct gp_report_request *request,
+                    const struct gp_selection *selection, bool always_joins,
+                    struct gp_error *error) {
     bool adds_fields = request->fields && request->fields[0] == '+';
     *spec = (struct gp_report_spec){.has_chosen_fields = request->fields && !adds_fields};
     if (!parse_list(spec, request->sort, add_key, error) ||
@@ -173,9 +191,10 @@ bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_reque
         return false;
     }
     spec->plan.kinds = counted_kinds(&spec->plan, selection);
-    unsigned usual = usual_measures(&spec->plan);
+    unsigned usual = usual_measures(&spec->plan, always_joins);
     if (!spec->has_chosen_fields) {
         add_usual_fields(spec, usual);
+        favour_launch_fields(spec);
     }
     // Ranges with no work are rows, whichever fields are shown.
     spec->plan.measures = usual & GP_MEASURE_RANGES;
@@ -184,6 +203,17 @@ bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_reque
         ok = require(&spec->plan, spec->fields[i], usual, error);
     }
     return ok;
+}
+
+bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_request *request,
+                       const struct gp_selection *selection, struct gp_error *error) {
+    return specify(spec, request, selection, false, error);
+}
+
+bool gp_specify_table(struct gp_report_spec *spec, const struct gp_report_request *request,
+                      const struct gp_selection *selection, struct gp_error *error) {
+    size_t kernels = gp_trace_count(gp_selection_trace(selection), GP_KERNEL);
+    return specify(spec, request, selection, kernels <= KERNELS_JOINED_AT_ONCE, error);
 }
 
 bool gp_report_check(const struct gp_report_request *request, struct gp_error *error) {

@@ -14,39 +14,64 @@ struct digest {
     const char *member;
     struct gp_report_request request;
     enum gp_kind kind; // What it counts.
-    size_t rows;
 };
 
 static const struct digest digests[] = {
-    {"rows", {"kernel", "total,share,calls,mean", NULL}, GP_KERNEL, 5},
-    {"whole_graphs", {"graph", "total,share,calls,mean", NULL}, GP_GRAPH, 3},
-    {"copies", {"memcpy", "total,share,calls,GB/s", NULL}, GP_MEMCPY, 3},
-    {"api_calls", {"api", "total,share,calls,mean", NULL}, GP_API, 3},
+    {"rows", {"kernel", "total,share,calls,mean", NULL}, GP_KERNEL},
+    {"whole_graphs", {"graph", "total,share,calls,mean", NULL}, GP_GRAPH},
+    {"copies", {"memcpy", "total,share,calls,GB/s", NULL}, GP_MEMCPY},
+    {"api_calls", {"api", "total,share,calls,mean", NULL}, GP_API},
 };
 
-static void print_digest(struct gp_page *page, const struct gp_selection *selection,
-                         const struct digest *digest) {
+// How much of the rankings is shown.
+struct extent {
+    size_t kernels;
+    size_t others;
+    bool is_tight;
+};
+
+static const struct extent usual_extent = {5, 3, false};
+// A terminal gets the first of these that fits it, or else the last.
+static const struct extent terminal_extents[] = {
+    {15, 5, false}, {10, 4, false}, {5, 3, false}, {5, 3, true}, {4, 2, true}, {3, 1, true},
+};
+
+// All that is read from the trace, so that it can be laid out more than once.
+struct overview {
+    const struct gp_selection *selection;
+    struct gp_survey survey;
+    struct gp_busy *busy;
+    struct gp_report reports[GP_COUNT_OF(digests)];
+    struct gp_health health;
+};
+
+static struct gp_report make_digest(const struct gp_selection *selection,
+                                    const struct digest *digest) {
     struct gp_report_spec spec;
     struct gp_error error;
     if (!gp_specify_report(&spec, &digest->request, NULL, &error)) {
         abort(); // The table above names a key or a field that does not exist.
     }
     spec.plan.kinds = GP_KIND_BIT(digest->kind);
-    struct gp_report report = gp_make_report(selection, &spec);
+    return gp_make_report(selection, &spec);
+}
+
+static void print_digest(struct gp_page *page, const struct gp_report *report,
+                         const struct digest *digest, struct extent extent) {
+    size_t rows = digest->kind == GP_KERNEL ? extent.kernels : extent.others;
     size_t limit =
-        gp_page_is_text(page) && !page->listing.limit ? digest->rows : gp_limited(page, SIZE_MAX);
-    char *top = report.groups.count > limit
-                    ? gp_format("; the top %zu of %zu", limit, report.groups.count)
+        gp_page_is_text(page) && !page->listing.limit ? rows : gp_limited(page, SIZE_MAX);
+    char *top = report->groups.count > limit
+                    ? gp_format("; the top %zu of %zu", limit, report->groups.count)
                     : gp_format("%s", "");
-    char *things = gp_counted_things(&report);
-    char *title = gp_format("%s %s, %s of %s time%s", gp_show_count(report.calls).text, things,
-                            gp_show_duration(report.total_ns).text,
+    char *things = gp_counted_things(report);
+    char *title = gp_format("%s %s, %s of %s time%s", gp_show_count(report->calls).text, things,
+                            gp_show_duration(report->total_ns).text,
                             digest->kind == GP_API ? "CPU" : "GPU", top);
-    gp_print_rows(page, &report, digest->member, title, limit);
+    gp_print_rows(page, report, digest->member, title, limit);
     free(title);
     free(things);
     free(top);
-    gp_report_free(&report);
 }
 
 // The part of the trace that the window leaves.
@@ -74,6 +99,10 @@ static void print_headline(struct gp_page *page, const struct gp_selection *sele
     const char *ending = recordings == 1 ? gp_trace_text(trace, recording->ending) : NULL;
     size_t processes = gp_trace_count(trace, GP_PROCESS);
     bool went_wrong = recording->signal > 0 || recording->exit_code > 0;
+    if (recordings == 1 && !ending && !gp_trace_file_health(trace, 0).is_closed) {
+        ending = "still running then, and no end was recorded";
+        went_wrong = true;
+    }
     gp_page_paragraph(page, went_wrong && ending ? GP_ALARM : GP_PLAIN,
                       "%s of wall time%s, %zu %s%s%s", gp_show_duration(wall_time(selection)).text,
                       gp_selection_is_whole(selection) ? "" : " selected", processes,
@@ -93,7 +122,8 @@ static void add_bar(struct gp_table *table, double fraction) {
     gp_output_close(&bar);
 }
 
-static void print_devices(struct gp_page *page, const struct gp_selection *selection) {
+static void print_devices(struct gp_page *page, const struct gp_trace *trace,
+                          const struct gp_busy *totals) {
     static const struct gp_table_column columns[] = {
         {"device", "GPU", .type = GP_CELL_LABEL, .absent = "(unknown)"},
         {"span_ns", "span", .type = GP_CELL_DURATION},
@@ -102,9 +132,7 @@ static void print_devices(struct gp_page *page, const struct gp_selection *selec
         {"busy_percent", "busy", .type = GP_CELL_PERCENT},
         {"bar", "of the span", .type = GP_CELL_TEXT, .sacrifice = 1},
     };
-    const struct gp_trace *trace = gp_selection_trace(selection);
     size_t devices = gp_trace_count(trace, GP_DEVICE);
-    struct gp_busy *totals = gp_measure_busy(selection, GP_BUSY_STRETCHES);
     struct gp_table table = gp_table_begin(page, "devices", NULL, columns,
                                            GP_COUNT_OF(columns) - !gp_page_is_text(page), GP_ROWS);
     for (size_t id = 0; id <= devices; id++) {
@@ -126,7 +154,11 @@ static void print_devices(struct gp_page *page, const struct gp_selection *selec
     if (!table.cell_count) {
         gp_page_paragraph(page, GP_PLAIN, "No timed GPU work.");
     }
-    free(totals);
+}
+
+static bool ended_as_the_command_did(const struct gp_trace *trace,
+                                     const struct gp_process_row *process) {
+    return process->ending == GP_GET(trace, recording, process->recording)->ending;
 }
 
 // The recording's own ending is that of the command, which says nothing of the processes under it.
@@ -139,7 +171,8 @@ static void print_endings(struct gp_page *page, const struct gp_trace *trace) {
     for (size_t id = 0, shown = 0; id < processes && shown < ENDINGS_SHOWN; id++) {
         const struct gp_process_row *process = GP_GET(trace, process, id);
         int64_t *count = gp_map_at(&counts, process->ending, 0);
-        if (processes == 1 || process->ending == GP_NULL || !*count) {
+        if (process->ending == GP_NULL || !*count ||
+            (processes == 1 && ended_as_the_command_did(trace, process))) {
             continue;
         }
         struct gp_label label = gp_label_process(trace, (int64_t)id);
@@ -180,37 +213,89 @@ static void print_verdict(struct gp_page *page, const struct gp_survey *survey,
                                                : "kernel (or api,kernel, or stream)");
 }
 
-static void print_whole(struct gp_page *page, const struct gp_selection *selection) {
-    struct gp_survey survey = gp_survey_of(selection);
-    struct gp_health health = gp_health_of(survey.trace);
-    if (gp_page_is_text(page)) {
-        print_headline(page, selection);
-        print_endings(page, survey.trace);
+static void print_whole(const struct overview *overview, struct gp_listing listing,
+                        struct extent extent) {
+    const struct gp_trace *trace = overview->survey.trace;
+    struct gp_page page;
+    listing.is_tight = extent.is_tight;
+    gp_page_open(&page, &listing, false);
+    if (gp_page_is_text(&page)) {
+        print_headline(&page, overview->selection);
+        print_endings(&page, trace);
     } else {
-        gp_json_integer(&page->json, "wall_ns", wall_time(selection));
-        gp_print_counts(page, &survey, &health);
-        gp_print_recordings(page, survey.trace);
-        gp_print_processes(page, survey.trace);
-        gp_print_losses(page, survey.trace, &health);
-        gp_print_notices(page, survey.trace);
+        gp_json_integer(&page.json, "wall_ns", wall_time(overview->selection));
+        gp_print_counts(&page, &overview->survey, &overview->health);
+        gp_print_recordings(&page, trace);
+        gp_print_processes(&page, trace);
+        gp_print_losses(&page, trace, &overview->health);
+        gp_print_notices(&page, trace);
     }
-    print_devices(page, selection);
+    print_devices(&page, trace, overview->busy);
     for (size_t i = 0; i < GP_COUNT_OF(digests); i++) {
-        print_digest(page, selection, &digests[i]);
+        print_digest(&page, &overview->reports[i], &digests[i], extent);
     }
-    gp_print_evidence(page, &survey);
-    print_verdict(page, &survey, &health);
-    gp_health_free(&health);
-    gp_survey_free(&survey);
+    gp_print_evidence(&page, &overview->survey);
+    print_verdict(&page, &overview->survey, &overview->health);
+    gp_page_close(&page);
+}
+
+// With the warnings that follow it, and the next prompt.
+static bool fits(const struct overview *overview, struct gp_listing listing, struct extent extent) {
+    char *text;
+    size_t size;
+    listing.stream = open_memstream(&text, &size);
+    if (!listing.stream) {
+        abort(); // Out of memory.
+    }
+    print_whole(overview, listing, extent);
+    fclose(listing.stream);
+    size_t lines = overview->health.warnings.count + 1;
+    for (size_t i = 0; i < size; i++) {
+        lines += text[i] == '\n';
+    }
+    free(text);
+    return lines <= (size_t)listing.height;
+}
+
+static struct extent choose_extent(const struct overview *overview,
+                                   const struct gp_listing *listing) {
+    if (listing->format != GP_FORMAT_TABLE || !listing->height || listing->limit) {
+        return usual_extent;
+    }
+    size_t i = 0;
+    while (i + 1 < GP_COUNT_OF(terminal_extents) &&
+           !fits(overview, *listing, terminal_extents[i])) {
+        i++;
+    }
+    return terminal_extents[i];
+}
+
+static void print_kernels_alone(const struct gp_selection *selection,
+                                const struct gp_listing *listing) {
+    struct gp_report report = make_digest(selection, &digests[0]);
+    struct gp_page page;
+    gp_page_open(&page, listing, false);
+    print_digest(&page, &report, &digests[0], usual_extent);
+    gp_page_close(&page);
+    gp_report_free(&report);
 }
 
 void gp_print_overview(const struct gp_selection *selection, const struct gp_listing *listing) {
-    struct gp_page page;
-    gp_page_open(&page, listing, false);
     if (listing->format == GP_FORMAT_CSV) {
-        print_digest(&page, selection, &digests[0]);
-    } else {
-        print_whole(&page, selection);
+        print_kernels_alone(selection, listing);
+        return;
     }
-    gp_page_close(&page);
+    struct overview overview = {.selection = selection, .survey = gp_survey_of(selection)};
+    overview.busy = gp_measure_busy(selection, GP_BUSY_STRETCHES);
+    for (size_t i = 0; i < GP_COUNT_OF(digests); i++) {
+        overview.reports[i] = make_digest(selection, &digests[i]);
+    }
+    overview.health = gp_health_of(overview.survey.trace);
+    print_whole(&overview, *listing, choose_extent(&overview, listing));
+    for (size_t i = 0; i < GP_COUNT_OF(digests); i++) {
+        gp_report_free(&overview.reports[i]);
+    }
+    gp_health_free(&overview.health);
+    free(overview.busy);
+    gp_survey_free(&overview.survey);
 }

@@ -26,6 +26,15 @@ static int screen_width(FILE *stream) {
     return width <= 0 ? WIDTH_WITH_NO_SCREEN : (int)GP_MIN(GP_MAX(width, NARROWEST), WIDEST);
 }
 
+static int terminal_height(FILE *stream) {
+    long height = variable("LINES") ? strtol(variable("LINES"), NULL, 10) : 0;
+    struct winsize size;
+    if (height <= 0 && ioctl(fileno(stream), TIOCGWINSZ, &size) == 0) {
+        height = size.ws_row;
+    }
+    return (int)GP_MIN(GP_MAX(height, 0), WIDEST);
+}
+
 struct gp_listing gp_listing_for(FILE *stream, enum gp_format format, int64_t limit) {
     const char *terminal = variable("TERM");
     const char *locale = variable("LC_ALL");
@@ -37,6 +46,7 @@ struct gp_listing gp_listing_for(FILE *stream, enum gp_format format, int64_t li
         .format = format,
         .limit = limit,
         .width = screen_width(stream),
+        .height = is_terminal ? terminal_height(stream) : 0,
         .is_terminal = is_terminal,
         .has_colour =
             is_terminal && !variable("NO_COLOR") && terminal && strcmp(terminal, "dumb") != 0,
@@ -88,7 +98,7 @@ void gp_page_span(struct gp_page *page, enum gp_style style, const char *text) {
 }
 
 void gp_page_gap(struct gp_page *page) {
-    if (page->needs_gap) {
+    if (page->needs_gap && !page->listing.is_tight) {
         gp_put_char(&page->output, '\n');
     }
     page->needs_gap = false;

@@ -1,10 +1,12 @@
 """`report` and `info` through the binary, on a generated trace whose true figures are known."""
 
+import contextlib
 import csv
 import io
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -100,15 +102,38 @@ def test_tables_fit_the_terminal(trace, width, options):
     assert max(map(len, text.splitlines())) <= width
 
 
+def on_a_terminal(*arguments, **variables):
+    screen, terminal = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm", **variables}
+    shown = b""
+    with subprocess.Popen([GPUPERF, *arguments], stdout=terminal, env=environment) as command:
+        os.close(terminal)
+        with contextlib.suppress(OSError):  # That is how a terminal ends.
+            while part := os.read(screen, 4096):
+                shown += part
+    os.close(screen)
+    assert command.returncode == 0
+    return shown
+
+
+@pytest.mark.parametrize(("height", "kernels"), [(24, 4), (32, 5), (50, 15)])
+def test_the_overview_and_a_prompt_fit_the_terminal(trace, height, kernels):
+    shown = on_a_terminal("report", trace, COLUMNS="80", LINES=str(height))
+    assert shown.count(b"\n") < height
+    assert int(re.search(rb"kernels, .* the top (\d+)", shown)[1]) >= kernels
+
+
+@pytest.mark.parametrize(("keys", "width"), [("api,kernel", 80), ("kernel", 120)])
+def test_kernels_show_their_launch_cost_and_delay(trace, keys, width):
+    text = gpuperf(
+        "report", trace, "--sort", keys, env={**os.environ, "COLUMNS": str(width)}
+    ).stdout
+    assert {"launch", "delay"} <= set(text.splitlines()[1].split())
+
+
 @pytest.mark.parametrize(("no_color", "has_colour"), [("", True), ("1", False)])
 def test_a_terminal_gets_colour_unless_no_color_is_set(trace, no_color, has_colour):
-    screen, terminal = pty.openpty()
-    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": no_color}
-    command = [GPUPERF, "report", trace, "--sort", "memcpy"]
-    subprocess.run(command, stdout=terminal, env=environment, check=True)
-    shown = os.read(screen, 4096)
-    os.close(screen)
-    os.close(terminal)
+    shown = on_a_terminal("report", trace, "--sort", "memcpy", NO_COLOR=no_color)
     assert (b"\x1b[" in shown) == has_colour
 
 

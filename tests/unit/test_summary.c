@@ -42,6 +42,13 @@ static void a_notice_of_missing_work_makes_a_trace_incomplete(void **state) {
     assert_has_text(ANSWER(scene, .sort = NULL), "The trace is incomplete");
 }
 
+static void a_process_that_ends_unlike_its_command_is_named(void **state) {
+    struct scene *scene = *state;
+    gp_note(scene->writer, &GP_ROW(process, .id = scene->process, .end = 5000,
+                                   .ending = gp_writer_text(scene->writer, "killed by SIGKILL")));
+    assert_has_text(ANSWER(scene, .sort = NULL), "process 100: killed by SIGKILL, at 5.00 us");
+}
+
 static void a_fault_names_the_first_unfinished_kernel_and_the_first_failing_call(void **state) {
     struct scene *scene = *state;
     ADD_CALL(scene, "cudaMalloc", 0, 1, 1, .result = 2);
@@ -103,6 +110,7 @@ int main(void) {
         SCENE_TEST(an_empty_trace_says_that_it_has_no_work),
         SCENE_TEST(losses_are_totalled_by_cause_and_an_unknown_count_is_not_zero),
         SCENE_TEST(a_notice_of_missing_work_makes_a_trace_incomplete),
+        SCENE_TEST(a_process_that_ends_unlike_its_command_is_named),
         SCENE_TEST(a_fault_names_the_first_unfinished_kernel_and_the_first_failing_call),
         SCENE_TEST(after_a_hang_only_the_oldest_work_is_certain),
         SCENE_TEST(info_shows_thread_counts_as_they_change_and_the_threads_cuda_added),
