@@ -40,7 +40,14 @@
     K(27, STACK,      stack,      DEFINITION, "A call stack: its innermost frame, and the stack that called it") \
     K(28, ORIGIN,     origin,     DETAIL,     "The call that captured or added a node of an executable graph") \
     K(29, EXTERNAL,   external,   DETAIL,     "An id that the program pushed through CUPTI's external correlation") \
-    K(30, WINDOW,     window,     DEFINITION, "A span that was recorded; around it, what happened is unknown")
+    K(30, WINDOW,     window,     DEFINITION, "A span that was recorded; around it, what happened is unknown") \
+    K(31, NUMA_NODE,  numa_node,  DEFINITION, "A NUMA node of the machine") \
+    K(32, NUMA_GPU,   numa_gpu,   DEFINITION, "A GPU of the machine, used or not, and the node that it hangs on") \
+    K(33, NUMA_RUN,   numa_run,   DETAIL,     "CPU time that a thread had on a node") \
+    K(34, NUMA_PAGES, numa_pages, DETAIL,     "Memory of one sort on one node; rows with one start are one survey") \
+    K(35, NUMA_BUFFER, numa_buffer, DETAIL,     "The part of a pinned buffer that lies on one node") \
+    K(36, NUMA_SAMPLE, numa_sample, DETAIL,     "A sampled first touch, memory access or count of cycles") \
+    K(37, NUMA_TRAFFIC, numa_traffic, DETAIL,     "Bytes that were moved, or that lay in the last-level cache")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -318,6 +325,69 @@
     F(4, start,             TIME,      DELTA, NONE,        "When it opened") \
     F(5, end,               TIME,      DELTA, NONE,        "When it closed; unknown if it lasts as long as its process") \
     F(6, cause,             TEXT,      PLAIN, NONE,        "What opened it: start, time, step, range, profiler, ctl, sample, ring or rotate")
+
+#define GP_FIELDS_numa_node(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, recording,         RECORDING, PLAIN, NONE,        "The recording that saw it") \
+    F(3, node,              NUMBER,    PLAIN, NONE,        "The kernel's number for it") \
+    F(4, socket,            NUMBER,    PLAIN, NONE,        "The package that its CPUs are in") \
+    F(5, cpus,              TEXT,      PLAIN, NONE,        "Its CPUs, as in 0-15,32-47") \
+    F(6, memory,            BYTES,     PLAIN, NONE,        "Its memory") \
+    F(7, distances,         TEXT,      PLAIN, NONE,        "To each node in order, as firmware gives them; 10 is local")
+
+#define GP_FIELDS_numa_gpu(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, recording,         RECORDING, PLAIN, NONE,        "The recording that saw it") \
+    F(3, uuid,              TEXT,      PLAIN, NONE,        "As a device has it") \
+    F(4, name,              TEXT,      PLAIN, NONE,        "Its model") \
+    F(5, pci,               TEXT,      PLAIN, NONE,        "Its PCI address") \
+    F(6, node,              NUMBER,    PLAIN, NONE,        "Unknown if firmware does not say")
+
+#define GP_FIELDS_numa_run(F) \
+    F(1, start,             TIME,      DELTA, START,       "When the thread was last looked at") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "Until this look") \
+    F(3, thread,            THREAD,    PLAIN, THREAD,      "The thread") \
+    F(4, node,              NUMBER,    PLAIN, NONE,        "Where it had last run, at this look") \
+    F(5, cpu_time,          DURATION,  PLAIN, NONE,        "How long it ran in between") \
+    F(6, allowed,           TEXT,      PLAIN, NONE,        "The CPUs that it may run on")
+
+#define GP_FIELDS_numa_pages(F) \
+    F(1, start,             TIME,      DELTA, START,       "When") \
+    F(2, name,              TEXT,      PLAIN, NAME,        "heap, stack, anonymous, shared, huge or file; or pinned, which those include") \
+    F(3, node,              NUMBER,    PLAIN, NONE,        "Where it lies") \
+    F(4, bytes,             BYTES,     PLAIN, NONE,        "How much is resident") \
+    F(5, policy,            TEXT,      PLAIN, NONE,        "Its memory policy, such as default or bind:1")
+
+#define GP_FIELDS_numa_buffer(F) \
+    F(1, start,             TIME,      DELTA, START,       "When it was allocated") \
+    F(2, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call") \
+    F(3, address,           ADDRESS,   DELTA, NONE,        "Of the whole buffer") \
+    F(4, size,              BYTES,     PLAIN, NONE,        "Of the whole buffer") \
+    F(5, device,            DEVICE,    PLAIN, NONE,        "The device of the call's context") \
+    F(6, node,              NUMBER,    PLAIN, NONE,        "Where this part lies") \
+    F(7, bytes,             BYTES,     PLAIN, NONE,        "The size of this part")
+
+#define GP_FIELDS_numa_sample(F) \
+    F(1, start,             TIME,      DELTA, START,       "When") \
+    F(2, name,              TEXT,      PLAIN, NAME,        "touch, local, remote, cycles, instructions or load") \
+    F(3, thread,            THREAD,    PLAIN, THREAD,      "The thread") \
+    F(4, stack,             STACK,     PLAIN, NONE,        "Its call stack") \
+    F(5, node,              NUMBER,    PLAIN, NONE,        "Where it ran") \
+    F(6, count,             NUMBER,    PLAIN, NONE,        "How many events the sample stands for") \
+    F(7, address,           ADDRESS,   DELTA, NONE,        "Of the data, for a touch or a load") \
+    F(8, home,              NUMBER,    PLAIN, NONE,        "The node that held that page a moment later") \
+    F(9, region,            TEXT,      PLAIN, NONE,        "The mapping or pinned buffer that holds it") \
+    F(10, latency,          NUMBER,    PLAIN, NONE,        "Of a load, in core cycles") \
+    F(11, source,           TEXT,      PLAIN, NONE,        "What served a load: cache, local memory, remote cache, remote memory or other")
+
+#define GP_FIELDS_numa_traffic(F) \
+    F(1, start,             TIME,      DELTA, START,       "When the counter was last read") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "Until this reading") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "A process's occupancy, total or local; the machine's read, written or link") \
+    F(4, thread,            THREAD,    PLAIN, THREAD,      "Unknown for the machine, and for the threads that are counted together") \
+    F(5, node,              NUMBER,    PLAIN, NONE,        "For the machine, if the socket is one node") \
+    F(6, socket,            NUMBER,    PLAIN, NONE,        "For the machine") \
+    F(7, bytes,             BYTES,     PLAIN, NONE,        "Moved in between; for occupancy, held at this reading")
 
 // clang-format on
 
