@@ -47,7 +47,8 @@
     K(34, NUMA_PAGES, numa_pages, DETAIL,     "Memory of one sort on one node; rows with one start are one survey") \
     K(35, NUMA_BUFFER, numa_buffer, DETAIL,     "The part of a pinned buffer that lies on one node") \
     K(36, NUMA_SAMPLE, numa_sample, DETAIL,     "A sampled first touch, memory access or count of cycles") \
-    K(37, NUMA_TRAFFIC, numa_traffic, DETAIL,     "Bytes that were moved, or that lay in the last-level cache")
+    K(37, NUMA_TRAFFIC, numa_traffic, DETAIL,     "Bytes that were moved, or that lay in the last-level cache") \
+    K(38, PENDING,    pending,    DETAIL,     "What a stuck process was waiting for, in case its end is never recorded")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -389,6 +390,16 @@
     F(6, socket,            NUMBER,    PLAIN, NONE,        "For the machine") \
     F(7, bytes,             BYTES,     PLAIN, NONE,        "Moved in between; for occupancy, held at this reading")
 
+// All the rows of one look share a start. One with neither stream nor thread says only that much.
+#define GP_FIELDS_pending(F) \
+    F(1, start,             TIME,      DELTA, START,       "When the recorder looked. A later look replaces all rows of this one") \
+    F(2, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of the call") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "A stream's first unfinished work, or the call that a thread is in") \
+    F(4, stream,            STREAM,    PLAIN, STREAM,      "For work: its stream") \
+    F(5, count,             NUMBER,    PLAIN, NONE,        "For work: how much is unfinished on that stream") \
+    F(6, thread,            THREAD,    PLAIN, THREAD,      "For a call: its thread") \
+    F(7, since,             TIME,      DELTA, NONE,        "For a call: when it was made")
+
 // clang-format on
 
 // The words that analyses look for in text fields.
@@ -409,6 +420,8 @@
 #define GP_STREAM_LEGACY "legacy"
 #define GP_STREAM_BLOCKING "blocking"
 #define GP_STREAM_NON_BLOCKING "non-blocking"
+
+#define GP_ENDING_EXITED "exited"
 
 #define GP_ALLOCATE "allocate"
 #define GP_FREE "free"
