@@ -22,6 +22,8 @@ const struct option_spec recording_options[] = {
      "Record each node of a CUDA graph; or one span for each launch, which costs less"},
     {"unified-memory", 0, NULL, parse_flag, MEMBER(unified_memory),
      "Record unified-memory transfers and page faults"},
+    {"no-nvml", 0, NULL, parse_flag, MEMBER(no_nvml),
+     "Do not ask NVML for each GPU's utilisation, memory, clocks and power"},
     {"buffer-size", 0, "SIZE", parse_bytes, MEMBER(buffer_bytes),
      "The most memory for buffers in each traced process (60M)"},
     {"linger", 0, "TIME", parse_duration, MEMBER(linger_ns),

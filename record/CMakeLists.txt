@@ -26,6 +26,11 @@ add_library(record STATIC
   lane.c
   launch.c
   listener.c
+  nvml/check.c
+  nvml/gauge.c
+  nvml/gpus.c
+  nvml/library.c
+  nvml/source.c
   pending.c
   record.c
   roster.c

@@ -34,6 +34,7 @@ static void update_streams(struct gp_decoder *decoder, int64_t mask, int64_t bit
         if (slot->used && (slot->key & mask) == bits) {
             struct gp_stream_row row = describe_stream(decoder, slot->key);
             gp_note(decoder->writer, &row);
+            gp_gpus_use(&decoder->journal->gpus, row.device, decoder->process);
         }
     }
 }
@@ -57,21 +58,20 @@ int64_t gp_decoder_stream(struct gp_decoder *decoder, uint32_t context, uint32_t
         struct gp_stream_row row = describe_stream(decoder, key);
         id = gp_define(decoder->writer, &row);
         gp_map_set(&decoder->streams, key, id);
+        gp_gpus_use(&decoder->journal->gpus, row.device, decoder->process);
     }
     return id;
 }
 
-// As nvidia-smi writes it.
-static int64_t uuid_text(struct gp_decoder *decoder, const uint8_t *uuid) {
+// As nvidia-smi writes it. Returns false if it is unknown.
+static bool spell_uuid(const uint8_t *uuid, char text[GP_UUID_SIZE]) {
     static const uint8_t unknown[16];
-    char text[48] = "GPU";
-    char *out = text + strlen(text);
+    char *out = stpcpy(text, "GPU");
     for (int i = 0; i < 16; i++) {
         bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
         out += snprintf(out, 4, "%s%02x", starts_group ? "-" : "", uuid[i]);
     }
-    return memcmp(uuid, unknown, sizeof unknown) != 0 ? gp_writer_text(decoder->writer, text)
-                                                      : GP_NULL;
+    return memcmp(uuid, unknown, sizeof unknown) != 0;
 }
 
 void gp_decode_device(struct gp_decoder *decoder, const struct gp_device_message *device,
@@ -85,10 +85,12 @@ void gp_decode_device(struct gp_decoder *decoder, const struct gp_device_message
         .shared_per_sm = device->shared_per_sm, .threads_per_block = device->threads_per_block,
         .registers_per_block = device->registers_per_block,
         .shared_per_block = device->shared_per_block);
-    row.uuid = uuid_text(decoder, device->uuid);
+    char uuid[GP_UUID_SIZE];
+    row.uuid = gp_writer_text(decoder->writer, spell_uuid(device->uuid, uuid) ? uuid : NULL);
     row.name = gp_decoder_label(decoder, envelope, 0, SIZE_MAX);
     if (device->ordinal != GP_NO_ID && !gp_map_find(&decoder->devices, device->ordinal)) {
         gp_map_set(&decoder->devices, device->ordinal, gp_define(decoder->writer, &row));
+        gp_gpus_add(&decoder->journal->gpus, row.id, uuid);
         update_streams(decoder, 0, 0);
     }
 }
@@ -134,4 +136,5 @@ void gp_finish_devices(struct gp_decoder *decoder) {
     if (decoder->devices.count > described) {
         update_streams(decoder, 0, 0);
     }
+    gp_gpus_leave(&decoder->journal->gpus, decoder->process);
 }

@@ -5,6 +5,7 @@
 
 #include "gpuperf/record.h"
 #include "gpuperf/writer.h"
+#include "nvml/gpus.h"
 #include "roster.h"
 #include "stacks/symbolizer.h"
 
@@ -14,6 +15,7 @@ struct gp_journal {
     struct gp_symbols *symbols;
     struct gp_symbolizer *symbolizer;
     struct gp_roster roster;
+    gp_gpu_list gpus;
     int64_t recording;
     bool is_partial; // A notice has said so.
     // A time far outside these is on another tool's clock, or garbage.

@@ -299,5 +299,6 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     gp_symbolizer_free(recorder.journal.symbolizer);
     gp_symbols_free(recorder.journal.symbols);
     gp_roster_free(&recorder.journal.roster);
+    gp_gpus_free(&recorder.journal.gpus);
     return has_run;
 }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "gpuperf/map.h"
+#include "nvml/gauge.h"
 #include "signals.h"
 
 char *gp_read_text(size_t *size, const char *path_format, ...) {
@@ -109,7 +110,8 @@ gp_pids gp_scope_processes(const struct gp_scope *scope) {
     struct gp_map parents = {0};
     for (size_t i = 0; i < all.count; i++) {
         struct gp_task_status status;
-        if (gp_task_status(all.items[i], &status) && strcmp(status.name, GP_WITNESS_NAME) != 0) {
+        if (gp_task_status(all.items[i], &status) && strcmp(status.name, GP_WITNESS_NAME) != 0 &&
+            strcmp(status.name, GP_GAUGE_NAME) != 0) {
             gp_map_set(&parents, all.items[i], status.parent);
         }
     }

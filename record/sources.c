@@ -4,7 +4,10 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "nvml/source.h"
+
 static const struct gp_source *const table[] = {
+    &gp_nvml_source,
     NULL,
 };
 

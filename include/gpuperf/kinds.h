@@ -289,7 +289,8 @@
 #define GP_FIELDS_counter(F) \
     F(1, start,             TIME,      DELTA, START,       "When") \
     F(2, name,              TEXT,      PLAIN, NAME,        "What is counted, such as threads") \
-    F(3, value,             REAL,      PLAIN, NONE,        "Its level")
+    F(3, value,             REAL,      PLAIN, NONE,        "Its level") \
+    F(4, device,            DEVICE,    PLAIN, NONE,        "The GPU it is a level of, if any")
 
 #define GP_FIELDS_frame(F) \
     F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \

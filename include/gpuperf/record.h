@@ -34,6 +34,7 @@ struct gp_record_options {
     bool unified_memory;
     bool stacks;
     bool pytorch;
+    bool no_nvml;
     bool external_ids;    // Implied by `stacks`.
     int64_t buffer_bytes; // For each traced process.
     int64_t max_bytes;    // Of the file, or 0.

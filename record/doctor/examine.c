@@ -31,6 +31,7 @@ static const struct check {
     {"cupti", gp_check_cupti, NULL, true},
     {"tracing", gp_check_tracing, "gpu", true},
     {"unpacking", check_unpacking, NULL, true},
+    {"nvml", gp_check_nvml, NULL, false},
     {"gpu-counters", gp_check_gpu_counters, "driver", false},
     {"perf-events", gp_check_perf_events, NULL, false},
     {"cpu-counters", gp_check_cpu_counters, "perf-events", false},

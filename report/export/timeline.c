@@ -136,9 +136,11 @@ static void draw_event(struct timeline *timeline, const struct gp_event *event) 
 static void draw_counter(struct timeline *timeline, const struct gp_event *event) {
     const struct gp_counter_row *counter = (const struct gp_counter_row *)event->fields;
     if (counter->value != GP_NULL && isfinite(gp_to_real(counter->value))) {
-        timeline->canvas->count(
-            timeline->canvas->context, gp_tracks_process_pid(&timeline->tracks, event->process),
-            counter->name, counter->start - timeline->origin_ns, gp_to_real(counter->value));
+        int32_t pid = counter->device == GP_NULL
+                          ? gp_tracks_process_pid(&timeline->tracks, event->process)
+                          : gp_tracks_gpu_pid(&timeline->tracks, event->process, counter->device);
+        timeline->canvas->count(timeline->canvas->context, pid, counter->name,
+                                counter->start - timeline->origin_ns, gp_to_real(counter->value));
     }
 }
 

@@ -83,6 +83,10 @@ int32_t gp_tracks_process_pid(struct gp_tracks *tracks, int64_t process) {
     return group_pid(tracks, process, CPU_SIDE);
 }
 
+int32_t gp_tracks_gpu_pid(struct gp_tracks *tracks, int64_t process, int64_t device) {
+    return group_pid(tracks, process, device);
+}
+
 static struct gp_track add_thread_track(struct gp_tracks *tracks, const struct gp_row_key *key,
                                         bool is_first_lane, struct gp_output *name) {
     static const char *const suffixes[] = {

@@ -52,6 +52,8 @@ struct gp_tracks {
 struct gp_lane *gp_tracks_place(struct gp_tracks *tracks, const struct gp_row_key *key,
                                 int64_t start_ns, int64_t end_ns);
 int32_t gp_tracks_process_pid(struct gp_tracks *tracks, int64_t process);
+// The group of that process's work on that device.
+int32_t gp_tracks_gpu_pid(struct gp_tracks *tracks, int64_t process, int64_t device);
 void gp_tracks_free(struct gp_tracks *tracks);
 
 #endif

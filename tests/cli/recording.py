@@ -27,6 +27,13 @@ def environment(fake="", cupti=13):
     return {**os.environ, **variables}
 
 
+def with_nvml(staged=""):
+    """The variables that add the fake NVML to an environment."""
+    if ON_GPU:
+        return {}
+    return {"LD_LIBRARY_PATH": f"{FAKE}:{FAKE}/cupti13:{FAKE}/nvml", "FAKE_NVML": staged}
+
+
 class Trace:
     """A recorded trace, read back through the binary."""
 
@@ -79,13 +86,13 @@ def record(folder, *scenario, **more):
 class Running:
     """A recording in a process group of its own, whose scenario has printed 'ready'."""
 
-    def __init__(self, folder, *scenario, options=(), command=None):
+    def __init__(self, folder, *scenario, options=(), command=None, variables=None):
         self.path = folder / "trace.data"
         command = command or [SCENARIO, *map(str, scenario)]
         self.recorder = subprocess.Popen(
             [GPUPERF, "record", "-o", self.path, *options, "sh", "-c", 'echo $$; exec "$@"', "-"]
             + command,
-            env=environment(),
+            env=environment() | (variables or {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

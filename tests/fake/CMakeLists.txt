@@ -17,6 +17,9 @@ add_fake_library(fake_cuda cuda 1 ""
 add_fake_library(fake_cudart cudart 13 "" runtime.c)
 target_link_libraries(fake_cudart PUBLIC fake_cuda)
 
+# In a folder of its own, so that only the tests that ask for it get it.
+add_fake_library(fake_nvml nvidia-ml 1 nvml nvml.c)
+
 # cuptiGetCallbackName's table, from the headers' lists of ids.
 set(call_names "")
 foreach(domain DRIVER RUNTIME)
