@@ -42,13 +42,23 @@ static void print_summary(const struct gp_record_summary *summary, const char *p
                           : "");
         return;
     }
-    print_message("%s events (%s kernels, %s copies, %s calls), %s lost, in %s (%s)",
+    if (summary->unfinished) {
+        print_warning("%s GPU operation%s never finished; the report says which came first",
+                      gp_show_count(summary->unfinished).text, summary->unfinished == 1 ? "" : "s");
+    }
+    char *graphs = counts[GP_GRAPH] ? gp_format(" and %s runs of whole graphs",
+                                                gp_show_count(counts[GP_GRAPH]).text)
+                                    : NULL;
+    print_message("%s events (%s kernels, %s copies, %s calls)%s, %s%s lost, in %s (%s)",
                   gp_show_count(events).text, gp_show_count(counts[GP_KERNEL]).text,
                   gp_show_count(counts[GP_MEMCPY]).text, gp_show_count(counts[GP_API]).text,
+                  graphs ? graphs : "",
+                  summary->lost && summary->has_uncounted_loss ? "at least " : "",
                   summary->lost                 ? gp_show_count(summary->lost).text
-                  : summary->has_uncounted_loss ? "some"
+                  : summary->has_uncounted_loss ? "an unknown number"
                                                 : "none",
                   path, gp_show_bytes(summary->bytes).text);
+    free(graphs);
     bool is_default = strcmp(path, defaults.output) == 0;
     print_message("next: gpuperf report%s%s", is_default ? "" : " -i ", is_default ? "" : path);
 }

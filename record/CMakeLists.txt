@@ -44,6 +44,7 @@ add_library(record STATIC
   stacks/symbolizer.c
   stacks/symbols.c
   stacks/user_code.c
+  stuck.c
   targets.c
   trace_file.c)
 target_link_libraries(record PUBLIC format PRIVATE deps::dw deps::z Threads::Threads ${CMAKE_DL_LIBS})

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "decoder.h"
+#include "stuck.h"
 
 // Indexed by CUpti_ActivityMemcpyKind, CUpti_ActivityMemoryKind and
 // CUpti_ActivityUnifiedMemoryCounterKind. The first two are spelled as torch.profiler spells them.
@@ -77,6 +78,7 @@ static void add_work(struct gp_decoder *decoder, enum gp_kind kind, const struct
     if (work->ticket) {
         gp_pending_remove(&decoder->work, (int64_t)work->ticket);
     }
+    decoder->journal->summary->unfinished += common->unfinished == 1;
     gp_writer_add(decoder->writer, kind, decoder->process, row);
 }
 
@@ -85,6 +87,19 @@ void gp_finish_work(struct gp_decoder *decoder) {
     for (const struct outstanding_work *kept;
          (kept = gp_pending_next(&decoder->work, &position));) {
         gp_writer_add(decoder->writer, kept->kind, decoder->process, &kept->row);
+        decoder->journal->summary->unfinished++;
+    }
+}
+
+void gp_list_unfinished_work(const struct gp_decoder *decoder, struct gp_look *look) {
+    size_t position = 0;
+    for (const struct outstanding_work *kept;
+         (kept = gp_pending_next(&decoder->work, &position));) {
+        const struct gp_graph_row *work = &kept->row.common;
+        gp_look_at_work(look,
+                        &GP_ROW(pending, .correlation = work->correlation, .name = work->name,
+                                .stream = work->stream),
+                        work->node);
     }
 }
 

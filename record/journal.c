@@ -39,6 +39,7 @@ void gp_journal_notice(struct gp_journal *journal, int64_t process, int64_t time
     row.message = gp_writer_text(journal->writer, message);
     gp_note(journal->writer, &row);
     journal->is_partial |= is_partial;
+    journal->summary->has_uncounted_loss |= is_partial;
     warn_once(journal->summary, message);
 }
 

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "stuck.h"
+
 // The target writes its own counters, and their sum must not overflow.
 #define LARGEST_COUNT (UINT64_C(1) << 40)
 
@@ -14,6 +16,7 @@ struct gp_target {
     int64_t process;
     struct gp_channel channel;
     struct gp_decoder decoder;
+    struct gp_stuck stuck;
     uint64_t losses_noted[GP_LOSS_CAUSE_COUNT];
     int64_t thread_count;
 };
@@ -125,7 +128,7 @@ static void note_ending(struct gp_targets *targets, const struct gp_target *targ
     struct gp_journal *journal = targets->journal;
     uint32_t phase = atomic_load(&target->channel.shared->phase);
     bool has_cuda = atomic_load(&target->channel.shared->is_tracing_cuda);
-    const char *ending = phase == GP_PHASE_RUNNING ? NULL : "exited";
+    const char *ending = phase == GP_PHASE_RUNNING ? NULL : GP_ENDING_EXITED;
     if (is_running && phase != GP_PHASE_EXITED) {
         ending = "still running";
         gp_journal_notice(journal, target->process, journal->now_ns, "still-running", has_cuda,
@@ -201,6 +204,7 @@ void gp_targets_flush(struct gp_targets *targets) {
     for (size_t i = 0; i < targets->live.count; i++) {
         note_losses(targets->journal, targets->live.items[i]);
         gp_decoder_flush(&targets->live.items[i]->decoder);
+        gp_stuck_look(&targets->live.items[i]->stuck, &targets->live.items[i]->decoder);
     }
 }
 

@@ -50,7 +50,8 @@ struct gp_record_summary {
     int64_t counts[GP_KIND_COUNT];
     int64_t bytes;
     int64_t lost;
-    bool has_uncounted_loss;
+    bool has_uncounted_loss; // Or there may be, as after a kill.
+    int64_t unfinished;      // GPU work that was still queued or running when its process ended.
     int64_t cuda_processes;
     GP_ARRAY(char *) warnings; // Each distinct one, once.
 };

@@ -189,8 +189,9 @@ void gp_draw_timeline(struct gp_export *job, const struct gp_canvas *canvas) {
             .correlation = gp_field_with_role(kind, GP_ROLE_CORRELATION),
         };
     }
-    // These two only tie other rows together.
-    job->events.kinds = ~(GP_KIND_BIT(GP_ORIGIN) | GP_KIND_BIT(GP_EXTERNAL));
+    // These only tie other rows together, or repeat them.
+    job->events.kinds =
+        ~(GP_KIND_BIT(GP_ORIGIN) | GP_KIND_BIT(GP_EXTERNAL) | GP_KIND_BIT(GP_PENDING));
     struct gp_merge *merge = gp_merge_create(&job->events);
     for (const struct gp_event *event; (event = gp_merge_next(merge));) {
         if (event->start_ns == GP_NULL) {

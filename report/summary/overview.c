@@ -156,9 +156,10 @@ static void print_devices(struct gp_page *page, const struct gp_trace *trace,
     }
 }
 
-static bool ended_as_the_command_did(const struct gp_trace *trace,
-                                     const struct gp_process_row *process) {
-    return process->ending == GP_GET(trace, recording, process->recording)->ending;
+static bool adds_to_the_headline(const struct gp_trace *trace,
+                                 const struct gp_process_row *process) {
+    return process->ending != GP_GET(trace, recording, process->recording)->ending &&
+           process->ending != gp_trace_find_text(trace, GP_ENDING_EXITED);
 }
 
 // The recording's own ending is that of the command, which says nothing of the processes under it.
@@ -172,7 +173,7 @@ static void print_endings(struct gp_page *page, const struct gp_trace *trace) {
         const struct gp_process_row *process = GP_GET(trace, process, id);
         int64_t *count = gp_map_at(&counts, process->ending, 0);
         if (process->ending == GP_NULL || !*count ||
-            (processes == 1 && ended_as_the_command_did(trace, process))) {
+            (processes == 1 && !adds_to_the_headline(trace, process))) {
             continue;
         }
         struct gp_label label = gp_label_process(trace, (int64_t)id);

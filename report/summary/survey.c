@@ -163,6 +163,44 @@ static void gather_thread_counts(struct gp_survey *survey, struct gp_view *view)
     }
 }
 
+// Only a process's last look counts. Asking the index for it keeps a window or a filter from
+// passing off an earlier one as the end.
+static void gather_sightings(struct gp_survey *survey, struct gp_view *view) {
+    int64_t process = gp_view_chunk(view)->process;
+    if (GP_GET(survey->trace, process, process)->end != GP_NULL) {
+        return;
+    }
+    struct gp_chunks chunks = gp_trace_process_chunks(survey->trace, GP_PENDING, process);
+    int64_t last_ns = GP_NULL;
+    for (size_t i = 0; i < chunks.count; i++) {
+        last_ns = GP_MAX(last_ns, chunks.items[i].last_ns);
+    }
+    struct gp_rows rows = gp_view_rows(view);
+    for (size_t i = 0; i < rows.count; i++) {
+        struct gp_sighting sighting;
+        gp_batch_row(gp_view_batch(view), rows.items[i], &sighting.row);
+        if (sighting.row.start == last_ns) {
+            sighting.witness = witness_of(view, rows.items[i], true);
+            GP_PUSH(survey->sightings, sighting);
+        }
+    }
+}
+
+static void apply_sightings(struct gp_survey *survey) {
+    for (size_t i = 0; i < survey->sightings.count; i++) {
+        const struct gp_pending_row *row = &survey->sightings.items[i].row;
+        if (row->stream != GP_NULL && row->count > 0 && !survey->streams[row->stream].unfinished) {
+            survey->streams[row->stream].unfinished = row->count;
+            survey->streams[row->stream].first_unfinished = survey->sightings.items[i].witness;
+        } else if (row->thread != GP_NULL) {
+            survey->blocked[row->thread] = (struct gp_witness){.exists = true,
+                                                               .call_name = row->name,
+                                                               .call_thread = row->thread,
+                                                               .call_start_ns = row->since};
+        }
+    }
+}
+
 static void visit(const void *context, void *state, struct gp_view *view) {
     static const struct {
         gp_kind_set kinds;
@@ -173,6 +211,7 @@ static void visit(const void *context, void *state, struct gp_view *view) {
         {GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK), check_streams},
         {GP_KIND_BIT(GP_API), check_calls},
         {GP_KIND_BIT(GP_RANGE), count_open_ranges},
+        {GP_KIND_BIT(GP_PENDING), gather_sightings},
         {GP_KIND_BIT(GP_COUNTER), gather_thread_counts},
     };
     struct gp_survey *survey = state;
@@ -218,6 +257,9 @@ static void merge(void *context, void *state) {
     for (size_t i = 0; i < part->thread_counts.count; i++) {
         GP_PUSH(all->thread_counts, part->thread_counts.items[i]);
     }
+    for (size_t i = 0; i < part->sightings.count; i++) {
+        GP_PUSH(all->sightings, part->sightings.items[i]);
+    }
     gp_survey_free(part);
 }
 
@@ -231,6 +273,7 @@ static int compare_thread_counts(const void *left, const void *right) {
 struct gp_survey gp_survey_of(const struct gp_selection *selection) {
     struct gp_survey survey = empty_survey(gp_selection_trace(selection));
     gp_scan(selection, &(struct gp_scanner){GP_EVERY_KIND, &survey, sizeof survey, visit, merge});
+    apply_sightings(&survey);
     gp_sort(survey.thread_counts.items, survey.thread_counts.count, sizeof(struct gp_thread_count),
             compare_thread_counts);
     return survey;
@@ -240,5 +283,6 @@ void gp_survey_free(struct gp_survey *survey) {
     free(survey->streams);
     free(survey->processes);
     free(survey->blocked);
+    free(survey->sightings.items);
     free(survey->thread_counts.items);
 }

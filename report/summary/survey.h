@@ -33,6 +33,12 @@ struct gp_process_state {
     struct gp_witness first_unfinished_kernel;
 };
 
+// A `pending` row, which stands in for the unfinished rows of a process with no recorded end.
+struct gp_sighting {
+    struct gp_pending_row row;
+    struct gp_witness witness;
+};
+
 struct gp_thread_count {
     int64_t process;
     int64_t time_ns;
@@ -50,6 +56,7 @@ struct gp_survey {
     struct gp_stream_state *streams; // By id, and a last for work with no stream.
     struct gp_process_state *processes;
     struct gp_witness *blocked; // By thread: its latest call that never returned.
+    GP_ARRAY(struct gp_sighting) sightings;
     GP_ARRAY(struct gp_thread_count) thread_counts; // By process, then time.
 };
 

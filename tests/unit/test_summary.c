@@ -87,6 +87,19 @@ static void after_a_hang_only_the_oldest_work_is_certain(void **state) {
     assert_has_text(ANSWER(scene, .width = 160), "may have finished unseen");
 }
 
+static void with_no_end_recorded_only_the_last_look_says_what_is_pending(void **state) {
+    struct scene *scene = *state;
+    struct gp_pending_row look =
+        GP_ROW(pending, .start = 100, .correlation = 1, .count = 2, .stream = scene->streams[0],
+               .name = gp_writer_text(scene->writer, "slow"));
+    gp_write(scene->writer, scene->process, &look);
+    gp_writer_flush(scene->writer);
+    gp_write(scene->writer, scene->process, &GP_ROW(pending, .start = 200));
+    assert_has_text(JSON_OVERVIEW(scene), "\"outstanding\": []");
+    assert_has_text(ANSWER(scene, .format = GP_FORMAT_JSON, .time = ",150ns"),
+                    "\"outstanding\": []");
+}
+
 static void info_shows_thread_counts_as_they_change_and_the_threads_cuda_added(void **state) {
     struct scene *scene = *state;
     static const double levels[] = {1, 1, 3};
@@ -113,6 +126,7 @@ int main(void) {
         SCENE_TEST(a_process_that_ends_unlike_its_command_is_named),
         SCENE_TEST(a_fault_names_the_first_unfinished_kernel_and_the_first_failing_call),
         SCENE_TEST(after_a_hang_only_the_oldest_work_is_certain),
+        SCENE_TEST(with_no_end_recorded_only_the_last_look_says_what_is_pending),
         SCENE_TEST(info_shows_thread_counts_as_they_change_and_the_threads_cuda_added),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
