@@ -106,7 +106,7 @@ def test_a_replayed_node_has_the_range_it_was_captured_in_without_stacks(trace_o
 
 
 def test_a_program_may_still_start_pytorchs_profiler(trace_of):
-    assert values(trace_of("torch-own-profiler"), "kernel", "neg_kernel")
+    assert values(trace_of("torch-own-profiler"), "stream", "neg_kernel")
 
 
 def test_tritons_launches_have_the_scripts_lines(trace_of):

@@ -1,5 +1,6 @@
 // Launches from known lines, each marked by a comment that the test looks for.
 #include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
 
 #include <cstdio>
