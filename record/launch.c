@@ -1,6 +1,7 @@
 // Forks and execs the command, and learns whether the exec worked.
 #include "launch.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -60,6 +61,20 @@ static void become_command(const struct gp_launch *launch, int recorder_fd) {
                                                        : GP_STATUS_CANNOT_RUN);
 }
 
+// These are the command's, which may wait for a pipe to end. Ours all close on exec.
+static void close_inherited_descriptors(void) {
+    DIR *folder = opendir("/proc/self/fd");
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0) {
+            close(fd);
+        }
+    }
+    if (folder) {
+        closedir(folder);
+    }
+}
+
 // Once the command has its own copies: a pipe must end when the command closes it.
 static void part_from_command(void) {
     int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -96,6 +111,7 @@ pid_t gp_launch(const struct gp_launch *launch, int *status, struct gp_error *er
     int cause = errno;
     close(ends[1]);
     if (pid > 0) {
+        close_inherited_descriptors(); // Before a source loads a library that opens its own.
         raise_descriptor_limit();
         gp_sources_open(launch->sources, pid);
         send(ends[0], "", 1, MSG_NOSIGNAL);

@@ -1,6 +1,8 @@
 """The command runs as it would without gpuperf, and every process under it is followed."""
 
 import os
+import select
+import shutil
 import signal
 import socket
 import stat
@@ -11,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, GPUPERF, gpuperf
-from recording import SCENARIO, Running, record, record_command
+from recording import SCENARIO, Running, Trace, environment, record, record_command
 
 COUNT_SIGNALS = """
 import signal, sys
@@ -39,6 +41,18 @@ def test_the_command_inherits_no_descriptor_or_signal_setting_of_ours(tmp_path):
     command = ["sh", "-c", "ls /proc/self/fd; exec grep -E '^Sig(Blk|Ign)' /proc/self/status"]
     bare = subprocess.run(command, capture_output=True, text=True, check=True)
     assert record_command(tmp_path, command).run.stdout == bare.stdout
+
+
+def test_a_pipe_that_the_command_inherits_ends_when_the_command_closes_it(tmp_path):
+    reader, writer = os.pipe()
+    script = f"import os; os.close({writer}); input()"
+    command = [GPUPERF, "record", "-o", tmp_path / "t", sys.executable, "-c", script]
+    with subprocess.Popen(command, pass_fds=[writer], stdin=subprocess.PIPE) as recorder:
+        os.close(writer)
+        has_ended = select.select([reader], [], [], 30)[0]
+        recorder.communicate(b"\n")
+    os.close(reader)
+    assert has_ended
 
 
 def test_closed_standard_descriptors_do_not_let_messages_into_the_trace(tmp_path):
@@ -108,6 +122,22 @@ def test_eight_ranks_never_join_across_processes(tmp_path):
     for rank in range(1, 9):
         (tid,) = {row["tid"] for row in trace.rows("api", rank=rank, name="cudaLaunchKernel")}
         assert len(trace.rows("kernel", rank=rank, tid=tid)) == 10 * rank
+
+
+def test_two_processes_with_one_pid_stay_apart(tmp_path):
+    namespace = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    if not shutil.which("unshare") or subprocess.run([*namespace, "true"]).returncode:
+        pytest.skip("needs a pid namespace, to choose pids")
+    script = """for count in 10 20; do
+        echo 999 >/proc/sys/kernel/ns_last_pid; "$0" launches $count
+    done"""
+    command = [*namespace, GPUPERF, "record", "-o", "t", "sh", "-c", script, SCENARIO]
+    subprocess.run(command, cwd=tmp_path, env=environment(), check=True)
+    trace = Trace(tmp_path / "t")
+    if [process["pid"] for process in trace.info["processes"]] != [1000, 1000]:
+        pytest.skip("this kernel does not let the next pid be chosen")
+    trace.assert_whole(kernels=30)
+    assert kernels_by_process(trace) == [10, 20]
 
 
 def test_a_fork_with_no_exec_adds_nothing_and_ends_nothing(tmp_path):
