@@ -219,6 +219,8 @@ void entry_install_handlers(void);
 
 typedef const void *(*nvtx_export_table)(uint32_t id);
 bool nvtx_fill_tables(nvtx_export_table get_table);
+// Tries again with the ends of this thread's ranges that found the buffers full.
+void nvtx_send_late_ends(void);
 // Writes one to four bytes, and returns their end.
 char *put_utf8(char *out, uint32_t character);
 
@@ -250,6 +252,8 @@ struct thread_state {
     struct pushed_range *ranges;
     size_t range_count;
     size_t range_capacity;
+    struct gp_range_end_message late_ends[16];
+    size_t late_end_count;
     struct known_stream streams[8];
     int blocking_depth;
     uint64_t call_count_at_entry;

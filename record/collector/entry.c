@@ -17,6 +17,7 @@ _Thread_local struct thread_state this_thread;
 static void on_thread_exit(void *unused) {
     (void)unused;
     threads_send_name(NULL);
+    nvtx_send_late_ends();
     gp_lane_close(&this_thread.lane);
     stacks_on_thread_exit();
     free(this_thread.ranges);
@@ -46,6 +47,7 @@ static void on_exit_of_process(void) {
     if (collector.link.pid == getpid() && shared &&
         atomic_compare_exchange_strong(&shared->phase, &running, GP_PHASE_EXITING) &&
         flusher_finish()) {
+        nvtx_send_late_ends();
         shared->phase = GP_PHASE_EXITED;
     }
 }

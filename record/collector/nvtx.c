@@ -63,6 +63,17 @@ static bool read_payload(const nvtxEventAttributes_t *event, double *payload) {
     }
 }
 
+void nvtx_send_late_ends(void) {
+    struct thread_state *thread = &this_thread;
+    while (thread->late_end_count) {
+        struct gp_range_end_message end = thread->late_ends[thread->late_end_count - 1];
+        if (!link_send(GP_OUTGOING(end))) {
+            return;
+        }
+        thread->late_end_count--;
+    }
+}
+
 // Fills in the annotation, which is part of the message, and sends that with the event's text.
 static bool annotate(struct gp_outgoing *message, struct gp_annotation *annotation,
                      nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
@@ -82,6 +93,7 @@ static bool annotate(struct gp_outgoing *message, struct gp_annotation *annotati
     annotation->domain_size = strlen(message->prefix);
     annotation->category = event->category;
     annotation->has_payload = read_payload(event, &annotation->payload);
+    nvtx_send_late_ends();
     annotation->time_ns = gp_now_ns();
     bool is_sent = link_send(message);
     free(converted);
@@ -96,10 +108,13 @@ static uint64_t begin(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *ev
     return annotate(message, &range.annotation, domain, event) ? range.id : 0;
 }
 
+// A range that lost its end would claim all later work, so an end that finds no room is kept.
 static void NVTX_API range_end(nvtxRangeId_t id) {
+    struct thread_state *thread = &this_thread;
     struct gp_range_end_message end = {gp_now_ns(), id};
-    if (id) {
-        link_send(GP_OUTGOING(end, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
+    if (id && !link_send(GP_OUTGOING(end, .if_lost = GP_LOSS_DETAIL_NO_ROOM)) &&
+        thread->late_end_count < COUNT_OF(thread->late_ends)) {
+        thread->late_ends[thread->late_end_count++] = end;
     }
 }
 

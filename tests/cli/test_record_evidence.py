@@ -37,3 +37,16 @@ def test_the_summary_tells_of_a_kernel_that_faulted(tmp_path):
 def test_the_summary_counts_whole_graphs(tmp_path):
     trace = record(tmp_path, "graph", 10, 5, options=["--graphs", "whole"])
     assert "and 5 runs of whole graphs, none lost" in trace.run.stderr
+
+
+def test_a_range_that_ends_while_the_buffers_are_full_does_not_swallow_later_work(tmp_path):
+    running = Running(tmp_path, "flood", options=["--buffer-size", "4M"])
+    running.recorder.send_signal(signal.SIGSTOP)
+    print(file=running.recorder.stdin, flush=True)
+    assert running.recorder.stdout.readline() == "popped\n"
+    running.recorder.send_signal(signal.SIGCONT)
+    wait_for(lambda: gpuperf_json("info", running.path)["lost"])
+    print(file=running.recorder.stdin, flush=True)
+    trace = running.finish()
+    assert [row["range"] for row in trace.report("range,kernel")] == [None]
+    assert trace.names("range", unfinished=None) == {"flood": 1}

@@ -104,6 +104,26 @@ static void ranges(char **arguments) {
     CHECK(cudaDeviceSynchronize());
 }
 
+static void say_and_wait(const char *line) {
+    puts(line);
+    REQUIRE(getchar() == '\n');
+}
+
+static void flood(char **arguments) {
+    long count = number(arguments, 0, 100000);
+    struct kernels kernels = start_cuda();
+    nvtxRangePushA("flood");
+    say_and_wait("ready");
+    for (long i = 0; i < count; i++) {
+        nvtxMarkA("drop");
+    }
+    nvtxRangePop();
+    say_and_wait("popped");
+    nvtxMarkA("calm");
+    launch(kernels.empty, 0, NULL);
+    CHECK(cudaDeviceSynchronize());
+}
+
 static void names(char **arguments) {
     (void)arguments;
     static char long_name[LONG_NAME_BYTES + 1];
@@ -146,6 +166,10 @@ const struct scenario nvtx_scenarios[] = {
      "0.5). 'wide \u00e9\u4e16' holds 1 spin. 4 empty are in no range. Another thread ends 'cross "
      "thread'. 'never ended' is started and 'left open' pushed."},
     {"ranges", "[N=1000]", ranges, "N empty kernels, each in a range named step."},
+    {"flood", "[N=100000]", flood,
+     "Prints 'ready' and reads a line. The range 'flood' holds N marks. Prints 'popped' and reads "
+     "a "
+     "line. Then the mark 'calm', and 1 empty kernel in no range."},
     {"names", "", names,
      "10 kernels and 9 ranges. Each range holds 1 empty kernel; they are named with 100,000 x's, "
      "quotes, bad UTF-8, terminal escapes, line breaks, '=1+1', HTML, '%s%n' and nothing. The last "
