@@ -7,12 +7,14 @@ add_library(format STATIC
   base/sort.c
   base/text.c
   batch.c
+  catalogue.c
   chunk.c
   codec.c
   definitions.c
   directory.c
   identity.c
   layout.c
+  parts.c
   schema.c
   sink.c
   trace.c

@@ -89,6 +89,9 @@ struct gp_chunk_row gp_chunk_build(struct gp_chunk_builder *builder,
     sort_into_columns(builder, input);
     forget_impossible_times(builder, input);
     struct gp_chunk_header header = {.summary = summarise(builder, input)};
+    if (builder->standing != GP_STANDING_OWN && gp_is_streamed(input->kind)) {
+        header.summary.standing = builder->standing;
+    }
 
     builder->frames.size = 0;
     builder->bytes.size = 0;
@@ -178,6 +181,13 @@ bool gp_chunk_open_listed(struct gp_open_chunk *chunk, int fd, const struct gp_c
                           uint64_t seed) {
     return gp_chunk_open(chunk, fd, entry->offset, seed) &&
            memcmp(&chunk->header.summary, entry, sizeof *entry) == 0;
+}
+
+void gp_chunk_open_built(struct gp_open_chunk *chunk, const unsigned char *bytes, uint64_t seed) {
+    gp_get_chunk_header(bytes, &chunk->header, seed);
+    chunk->body.size = 0;
+    gp_buffer_append(&chunk->body, bytes + GP_CHUNK_HEADER_SIZE, chunk->header.body_size);
+    locate_columns(chunk);
 }
 
 bool gp_chunk_decode(const struct gp_open_chunk *chunk, struct gp_codec *codec, int field,

@@ -8,6 +8,7 @@
 // Scratch space for building chunks. All zeros but the seed is ready for use.
 struct gp_chunk_builder {
     uint64_t seed;
+    enum gp_standing standing; // Of the streamed rows that it is given.
     struct gp_codec codec;
     struct gp_sort_item *order;
     int64_t *columns;
@@ -45,6 +46,9 @@ bool gp_chunk_open(struct gp_open_chunk *chunk, int fd, int64_t offset, uint64_t
 // Likewise, and also if the chunk is not the one that the directory's entry describes.
 bool gp_chunk_open_listed(struct gp_open_chunk *chunk, int fd, const struct gp_chunk_row *entry,
                           uint64_t seed);
+
+// Opens a chunk that this process built.
+void gp_chunk_open_built(struct gp_open_chunk *chunk, const unsigned char *bytes, uint64_t seed);
 
 // Decodes the field at that position; one that the chunk lacks is all null. `durations` is the
 // decoded duration column, which the start column needs. Returns false if the column is malformed.

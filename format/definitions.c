@@ -16,6 +16,7 @@ struct loader {
     struct gp_buffer blobs;
     int64_t memory_left;
     bool has_clock;
+    int64_t earlier_notes[GP_KIND_COUNT]; // How many the files before this one had.
 };
 
 static int64_t translate_time(int64_t time, int64_t offset_ns) {
@@ -80,27 +81,42 @@ static void append_row(struct gp_trace *trace, enum gp_kind kind, const int64_t 
     trace->counts[kind]++;
 }
 
+// Two files define one thing. Of parts of a recording, the one that saw its end saw the most.
+static void complete(enum gp_kind kind, int64_t *known, const int64_t *row) {
+    for (int field = 1; field < gp_kinds[kind].field_count; field++) {
+        if (known[field] == GP_NULL || gp_kinds[kind].fields[field].type == GP_TYPE_TIME) {
+            known[field] = GP_MAX(known[field], row[field]);
+        }
+    }
+}
+
 static bool add_definition(struct loader *loader, enum gp_kind kind, int64_t *row) {
     struct gp_trace *trace = loader->trace;
     int64_t *slot = slot_for(loader, kind, row[0]);
     if (!slot) {
         return false;
     }
-    if (*slot == GP_NULL) {
-        *slot = row[0] = gp_identify(&trace->identities[kind], kind, row);
-        if ((size_t)*slot == trace->counts[kind]) {
-            append_row(trace, kind, row);
-        }
+    if (*slot != GP_NULL) {
+        gp_update_definition(kind, (int64_t *)gp_trace_row(trace, kind, *slot), row);
         return true;
     }
-    // An update leaves keys alone: other files' definitions may have merged by them.
-    int64_t *known = (int64_t *)gp_trace_row(trace, kind, *slot);
-    for (int field = 1; field < gp_kinds[kind].field_count; field++) {
-        if (row[field] != GP_NULL && gp_kinds[kind].fields[field].role != GP_ROLE_KEY) {
-            known[field] = row[field];
-        }
+    *slot = row[0] = gp_identify(&trace->identities[kind], kind, row);
+    if ((size_t)*slot == trace->counts[kind]) {
+        append_row(trace, kind, row);
+    } else {
+        complete(kind, (int64_t *)gp_trace_row(trace, kind, *slot), row);
     }
     return true;
+}
+
+// Each part of a recording repeats the notes that still hold.
+static void add_note(struct loader *loader, enum gp_kind kind, const int64_t *row) {
+    struct gp_interner *seen = &loader->trace->notes_of_parts[kind];
+    size_t size = gp_kinds[kind].field_count * sizeof *row;
+    if (!loader->file->ids[GP_PART].count ||
+        gp_intern(seen, row, size) >= loader->earlier_notes[kind]) {
+        append_row(loader->trace, kind, row);
+    }
 }
 
 // Whether the recording says which wall-clock time its start was.
@@ -151,7 +167,7 @@ static bool add_rows(struct loader *loader, enum gp_kind kind, int64_t *rows, si
             gp_translate(loader->file, info->fields[field].type, &row[field], 1);
         }
         if (info->class == GP_CLASS_NOTE) {
-            append_row(loader->trace, kind, row);
+            add_note(loader, kind, row);
         } else if (!add_definition(loader, kind, row)) {
             return false;
         }
@@ -179,6 +195,9 @@ bool gp_load_definitions(struct gp_trace *trace, struct gp_file *file, struct gp
         .file = file,
         .memory_left = MEMORY_ALLOWANCE + MEMORY_PER_FILE_BYTE * file->directory.file_size,
     };
+    for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
+        loader.earlier_notes[kind] = (int64_t)trace->notes_of_parts[kind].entries.count;
+    }
     for (size_t i = 0; i < file->directory.chunks.count && loader.memory_left >= 0; i++) {
         const struct gp_chunk_row *entry = &file->directory.chunks.items[i];
         if (entry->kind < GP_KIND_COUNT && !gp_is_streamed(entry->kind)) {

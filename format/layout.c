@@ -63,7 +63,8 @@ void gp_put_chunk_header(unsigned char *bytes, const struct gp_chunk_header *hea
     const struct gp_chunk_row *summary = &header->summary;
     unsigned char *at = mempcpy(bytes, GP_CHUNK_MAGIC, GP_CHUNK_MAGIC_SIZE);
     put(&at, summary->kind, 2);
-    put(&at, header->column_count, 2);
+    put(&at, header->column_count, 1);
+    put(&at, summary->standing == GP_NULL ? GP_STANDING_OWN : summary->standing, 1);
     put(&at, summary->process == GP_NULL ? NO_PROCESS : summary->process, 4);
     put(&at, summary->rows, 4);
     put(&at, summary->untimed, 4);
@@ -91,7 +92,9 @@ bool gp_get_chunk_header(const unsigned char *bytes, struct gp_chunk_header *hea
     struct gp_chunk_row *summary = &header->summary;
     const unsigned char *at = bytes + GP_CHUNK_MAGIC_SIZE;
     summary->kind = (int64_t)get(&at, 2);
-    header->column_count = get(&at, 2);
+    header->column_count = get(&at, 1);
+    int64_t standing = (int64_t)get(&at, 1);
+    summary->standing = standing == GP_STANDING_OWN ? GP_NULL : standing;
     uint64_t process = get(&at, 4);
     summary->process = process == NO_PROCESS ? GP_NULL : (int64_t)process;
     summary->rows = (int64_t)get(&at, 4);

@@ -11,6 +11,8 @@
 // The trace's id for each of a file's own; GP_NULL where the definition is missing.
 typedef GP_ARRAY(int64_t) gp_id_table;
 
+typedef GP_ARRAY(struct gp_chunk) gp_chunk_list;
+
 struct gp_file {
     char *name;
     int fd;
@@ -19,6 +21,9 @@ struct gp_file {
     int64_t boot;            // The text that names its clock, or GP_NULL.
     int64_t clock_offset_ns; // Added to its times.
     struct gp_file_health health;
+    // Whether the parts just before and after this file's are open too.
+    bool has_predecessor;
+    bool has_successor;
 };
 
 struct gp_trace {
@@ -27,7 +32,10 @@ struct gp_trace {
     struct gp_identities identities[GP_KIND_COUNT];
     struct gp_buffer rows[GP_KIND_COUNT]; // Definitions and notes.
     size_t counts[GP_KIND_COUNT];
-    GP_ARRAY(struct gp_chunk) chunks;
+    struct gp_interner notes_of_parts[GP_KIND_COUNT];
+    gp_chunk_list chunks;
+    gp_chunk_list carried;
+    gp_chunk_list joinable;  // Copies of both, or empty if nothing is carried.
     atomic_bool *is_damaged; // By chunk number.
     int64_t start_ns;
     int64_t end_ns;
@@ -36,6 +44,11 @@ struct gp_trace {
 
 // Adds a file's definitions and notes to the trace. Fails if they would take absurd memory.
 bool gp_load_definitions(struct gp_trace *trace, struct gp_file *file, struct gp_error *error);
+
+// Finds each file's neighbours, once all are loaded. Fails if rows would count twice.
+bool gp_place_parts(struct gp_trace *trace, struct gp_error *error);
+// Whether a neighbour stands in for the file's chunks of that standing.
+bool gp_is_held_elsewhere(const struct gp_file *file, int64_t standing);
 
 // The trace's id for a process that a chunk names, made up if its definition was lost.
 int64_t gp_file_process(struct gp_trace *trace, struct gp_file *file, struct gp_map *made_up,

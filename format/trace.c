@@ -10,7 +10,7 @@ static void add_chunks(struct gp_trace *trace, size_t file_number) {
         const struct gp_chunk_row *entry = &file->directory.chunks.items[i];
         if (entry->kind >= GP_KIND_COUNT) {
             file->health.unknown_rows += entry->rows;
-        } else if (gp_is_streamed(entry->kind)) {
+        } else if (gp_is_streamed(entry->kind) && !gp_is_held_elsewhere(file, entry->standing)) {
             int64_t times[] = {entry->first, entry->last};
             gp_translate(file, GP_TYPE_TIME, times, 2);
             struct gp_chunk chunk = {
@@ -24,9 +24,14 @@ static void add_chunks(struct gp_trace *trace, size_t file_number) {
                 .most_correlation = entry->most_correlation,
                 .file = file_number,
                 .offset = entry->offset,
+                .standing = (uint64_t)entry->standing <= GP_STANDING_OPEN ? entry->standing : 0,
             };
-            GP_PUSH(trace->chunks, chunk);
-            trace->counts[entry->kind] += entry->rows;
+            if (chunk.standing == GP_STANDING_CARRIED) {
+                GP_PUSH(trace->carried, chunk);
+            } else {
+                GP_PUSH(trace->chunks, chunk);
+                trace->counts[entry->kind] += entry->rows;
+            }
         }
     }
     gp_map_free(&made_up);
@@ -43,11 +48,7 @@ static bool load_file(struct gp_trace *trace, size_t file_number, struct gp_erro
         .is_closed = file->directory.is_closed,
         .skipped_bytes = file->directory.skipped_bytes,
     };
-    if (!gp_load_definitions(trace, file, error)) {
-        return false;
-    }
-    add_chunks(trace, file_number);
-    return true;
+    return gp_load_definitions(trace, file, error);
 }
 
 static int compare_owners(const struct gp_chunk *a, enum gp_kind kind, int64_t process) {
@@ -69,10 +70,22 @@ static void include_time(struct gp_trace *trace, int64_t ns) {
     }
 }
 
+static void add_carried_chunks(struct gp_trace *trace) {
+    for (size_t i = 0; i < trace->carried.count; i++) {
+        trace->carried.items[i].number = trace->chunks.count + i;
+        GP_PUSH(trace->joinable, trace->carried.items[i]);
+    }
+    for (size_t i = 0; trace->carried.count && i < trace->chunks.count; i++) {
+        GP_PUSH(trace->joinable, trace->chunks.items[i]);
+    }
+    gp_sort(trace->joinable.items, trace->joinable.count, sizeof(struct gp_chunk), compare_chunks);
+}
+
 static void arrange(struct gp_trace *trace) {
     GP_RESERVE(trace->chunks, 1);
     gp_sort(trace->chunks.items, trace->chunks.count, sizeof(struct gp_chunk), compare_chunks);
-    trace->is_damaged = gp_allocate(trace->chunks.count, sizeof *trace->is_damaged);
+    trace->is_damaged =
+        gp_allocate(trace->chunks.count + trace->carried.count, sizeof *trace->is_damaged);
     trace->start_ns = GP_NULL;
     trace->end_ns = GP_NULL;
     for (size_t i = 0; i < trace->chunks.count; i++) {
@@ -98,13 +111,19 @@ struct gp_trace *gp_trace_open(const struct gp_trace_source *sources, size_t cou
             .name = gp_format("%s", sources[i].name), .fd = sources[i].fd, .boot = GP_NULL};
         GP_PUSH(trace->files, file);
     }
+    bool is_loaded = true;
+    for (size_t i = 0; is_loaded && i < count; i++) {
+        is_loaded = load_file(trace, i, error);
+    }
+    if (!is_loaded || !gp_place_parts(trace, error)) {
+        gp_trace_close(trace);
+        return NULL;
+    }
     for (size_t i = 0; i < count; i++) {
-        if (!load_file(trace, i, error)) {
-            gp_trace_close(trace);
-            return NULL;
-        }
+        add_chunks(trace, i);
     }
     arrange(trace);
+    add_carried_chunks(trace);
     return trace;
 }
 
@@ -123,11 +142,14 @@ void gp_trace_close(struct gp_trace *trace) {
     }
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
         gp_identities_free(&trace->identities[kind]);
+        gp_interner_free(&trace->notes_of_parts[kind]);
         free(trace->rows[kind].bytes);
     }
     gp_interner_free(&trace->strings);
     free(trace->files.items);
     free(trace->chunks.items);
+    free(trace->carried.items);
+    free(trace->joinable.items);
     free(trace->is_damaged);
     free(trace->nulls);
     free(trace);
@@ -137,12 +159,17 @@ size_t gp_trace_file_count(const struct gp_trace *trace) {
     return trace->files.count;
 }
 
+static const gp_chunk_list *joinable(const struct gp_trace *trace) {
+    return trace->carried.count ? &trace->joinable : &trace->chunks;
+}
+
 struct gp_file_health gp_trace_file_health(const struct gp_trace *trace, size_t file) {
     struct gp_file_health health = trace->files.items[file].health;
-    for (size_t i = 0; i < trace->chunks.count; i++) {
-        if (trace->chunks.items[i].file == file && atomic_load(&trace->is_damaged[i])) {
+    for (size_t i = 0; i < joinable(trace)->count; i++) {
+        const struct gp_chunk *chunk = &joinable(trace)->items[i];
+        if (chunk->file == file && atomic_load(&trace->is_damaged[chunk->number])) {
             health.damaged_chunks++;
-            health.damaged_rows += (int64_t)trace->chunks.items[i].rows;
+            health.damaged_rows += (int64_t)chunk->rows;
         }
     }
     return health;
@@ -180,12 +207,12 @@ int64_t gp_trace_end_ns(const struct gp_trace *trace) {
 }
 
 // The position of the first chunk that is not ordered before that kind and process.
-static size_t lower_bound(const struct gp_trace *trace, enum gp_kind kind, int64_t process) {
+static size_t lower_bound(const gp_chunk_list *list, enum gp_kind kind, int64_t process) {
     size_t low = 0;
-    size_t high = trace->chunks.count;
+    size_t high = list->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (compare_owners(&trace->chunks.items[middle], kind, process) < 0) {
+        if (compare_owners(&list->items[middle], kind, process) < 0) {
             low = middle + 1;
         } else {
             high = middle;
@@ -194,11 +221,11 @@ static size_t lower_bound(const struct gp_trace *trace, enum gp_kind kind, int64
     return low;
 }
 
-static struct gp_chunks chunks_between(const struct gp_trace *trace, enum gp_kind kind,
+static struct gp_chunks chunks_between(const gp_chunk_list *list, enum gp_kind kind,
                                        int64_t from_process, int64_t to_process) {
-    size_t first = lower_bound(trace, kind, from_process);
-    size_t end = lower_bound(trace, kind, to_process);
-    return (struct gp_chunks){trace->chunks.items + first, end - first};
+    size_t first = lower_bound(list, kind, from_process);
+    size_t end = lower_bound(list, kind, to_process);
+    return (struct gp_chunks){list->items + first, end - first};
 }
 
 struct gp_chunks gp_trace_all_chunks(const struct gp_trace *trace) {
@@ -206,10 +233,20 @@ struct gp_chunks gp_trace_all_chunks(const struct gp_trace *trace) {
 }
 
 struct gp_chunks gp_trace_chunks(const struct gp_trace *trace, enum gp_kind kind) {
-    return chunks_between(trace, kind, 0, INT64_MAX);
+    return chunks_between(&trace->chunks, kind, 0, INT64_MAX);
 }
 
 struct gp_chunks gp_trace_process_chunks(const struct gp_trace *trace, enum gp_kind kind,
                                          int64_t process) {
-    return chunks_between(trace, kind, process, process + 1);
+    return chunks_between(&trace->chunks, kind, process, process + 1);
+}
+
+struct gp_chunks gp_trace_carried_chunks(const struct gp_trace *trace) {
+    return (struct gp_chunks){trace->carried.items, trace->carried.count};
+}
+
+struct gp_chunks gp_trace_joinable_chunks(const struct gp_trace *trace, enum gp_kind kind,
+                                          int64_t process) {
+    return process == GP_NULL ? chunks_between(joinable(trace), kind, 0, INT64_MAX)
+                              : chunks_between(joinable(trace), kind, process, process + 1);
 }

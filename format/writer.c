@@ -5,7 +5,6 @@
 #include <sys/random.h>
 
 #include "gpuperf/clock.h"
-#include "identity.h"
 #include "sink.h"
 
 // With many processes, chunks get smaller in place of memory growing.
@@ -26,18 +25,22 @@ struct gp_writer {
     struct gp_sink sink;
     struct gp_chunk_builder builder;
     struct gp_writer_totals totals;
-    struct gp_interner strings;
+    struct gp_catalogue catalogue;
     struct gp_buffer waiting_text;
-    struct gp_identities identities[GP_KIND_COUNT];
     struct process_rows shared; // Definitions and notes.
     GP_ARRAY(struct process_rows *) processes;
     size_t waiting_bytes;
     int64_t late_text_count; // Texts that were written after the writer became full.
     bool has_explained;      // So was a loss or a notice.
+    gp_chunk_listener *listener;
+    void *listener_context;
 };
 
 static int append(struct gp_writer *writer, const struct gp_chunk_input *input,
                   enum gp_room kept_back) {
+    if (writer->sink.fd < 0) {
+        return 0;
+    }
     struct gp_chunk_row summary = gp_chunk_build(&writer->builder, input);
     return gp_sink_append(&writer->sink, &writer->builder.bytes, summary, kept_back);
 }
@@ -63,11 +66,15 @@ static int append_late_texts(struct gp_writer *writer, enum gp_kind kind, struct
         if (gp_kinds[kind].fields[i % width].type != GP_TYPE_TEXT || values[i] < first_dropped) {
             continue;
         }
-        const struct gp_interned *text = &writer->strings.entries.items[values[i]];
+        const struct gp_entry *text = gp_catalogue_entry(&writer->catalogue, GP_STRING, values[i]);
+        if (!text) {
+            values[i] = GP_NULL;
+            continue;
+        }
         values[i] = *gp_map_at(&new_ids, values[i], first_id + (int64_t)rows.count);
         if (new_ids.count > rows.count) {
             GP_PUSH(rows, GP_ROW(string, .id = values[i], .text = (int64_t)text->size));
-            gp_buffer_append(&texts, text->bytes, text->size);
+            gp_buffer_append(&texts, text->content, text->size);
             fits = rows.count <= GP_CHUNK_ROWS && texts.size <= BLOB_BYTES_PER_CHUNK;
         }
     }
@@ -83,6 +90,43 @@ static int append_late_texts(struct gp_writer *writer, enum gp_kind kind, struct
     return cause;
 }
 
+static void tell_listener(const struct gp_writer *writer, const struct gp_written *chunk) {
+    if (writer->listener) {
+        writer->listener(writer->listener_context, chunk);
+    }
+}
+
+// Each returns why the rows are not in the file, or 0.
+static int write_streamed(struct gp_writer *writer, const struct gp_chunk_input *input) {
+    const struct gp_buffer *packed = &writer->builder.bytes;
+    int *full_errno = &writer->totals.full_errno;
+    struct gp_chunk_row summary = gp_chunk_build(&writer->builder, input);
+    if (writer->sink.fd >= 0 && !*full_errno) {
+        *full_errno = gp_sink_append(&writer->sink, packed, summary, GP_ROOM_FOR_NOTES);
+    }
+    tell_listener(writer, &(struct gp_written){summary, input->rows, packed->bytes, packed->size});
+    return *full_errno;
+}
+
+static int write_shared(struct gp_writer *writer, const struct gp_chunk_input *input,
+                        struct waiting *waiting) {
+    enum gp_kind kind = input->kind;
+    struct gp_written chunk = {.summary = GP_ROW(chunk, .kind = kind), .rows = input->rows};
+    chunk.summary.rows = (int64_t)input->row_count;
+    tell_listener(writer, &chunk);
+    if (!writer->totals.full_errno) {
+        writer->totals.full_errno = append(writer, input, GP_ROOM_FOR_NOTES);
+    }
+    int cause = writer->totals.full_errno;
+    if (cause && kind != GP_STRING) {
+        enum gp_room kept_back = gives_reasons(kind) ? GP_ROOM_FOR_INDEX : GP_ROOM_FOR_REASONS;
+        cause = append_late_texts(writer, kind, waiting, kept_back);
+        cause = cause ? cause : append(writer, input, kept_back);
+        writer->has_explained |= !cause && (kind == GP_LOSS || kind == GP_NOTICE);
+    }
+    return cause;
+}
+
 static void write_chunk(struct gp_writer *writer, enum gp_kind kind, int64_t process,
                         struct waiting *waiting) {
     if (!waiting->count) {
@@ -91,16 +135,8 @@ static void write_chunk(struct gp_writer *writer, enum gp_kind kind, int64_t pro
     struct gp_writer_totals *totals = &writer->totals;
     struct gp_chunk_input input = {kind, process, (const int64_t *)waiting->rows.bytes,
                                    waiting->count, &writer->waiting_text};
-    if (!totals->full_errno) {
-        totals->full_errno = append(writer, &input, GP_ROOM_FOR_NOTES);
-    }
-    int cause = totals->full_errno;
-    if (cause && !gp_is_streamed(kind) && kind != GP_STRING) {
-        enum gp_room kept_back = gives_reasons(kind) ? GP_ROOM_FOR_INDEX : GP_ROOM_FOR_REASONS;
-        cause = append_late_texts(writer, kind, waiting, kept_back);
-        cause = cause ? cause : append(writer, &input, kept_back);
-        writer->has_explained |= !cause && (kind == GP_LOSS || kind == GP_NOTICE);
-    }
+    int cause = gp_is_streamed(kind) ? write_streamed(writer, &input)
+                                     : write_shared(writer, &input, waiting);
     (cause ? totals->dropped : totals->written)[kind] += (int64_t)waiting->count;
     totals->bytes = writer->sink.size;
     writer->waiting_bytes -= waiting->rows.size;
@@ -154,7 +190,7 @@ static struct process_rows *rows_of(struct gp_writer *writer, int64_t process) {
     return writer->processes.items[process];
 }
 
-void gp_writer_add(struct gp_writer *writer, enum gp_kind kind, int64_t process, const void *row) {
+static void add_row(struct gp_writer *writer, enum gp_kind kind, int64_t process, const void *row) {
     struct waiting *waiting = &rows_of(writer, process)->kinds[kind];
     size_t size = gp_kinds[kind].field_count * sizeof(int64_t);
     gp_buffer_append(&waiting->rows, row, size);
@@ -167,24 +203,39 @@ void gp_writer_add(struct gp_writer *writer, enum gp_kind kind, int64_t process,
     }
 }
 
-int64_t gp_writer_define(struct gp_writer *writer, enum gp_kind kind, void *row) {
-    int64_t *fields = row;
-    int64_t next_id = writer->identities[kind].count;
-    int64_t id = gp_identify(&writer->identities[kind], kind, fields);
-    fields[0] = id;
-    if (id == next_id) {
-        gp_writer_add(writer, kind, GP_NULL, row);
+void gp_writer_add(struct gp_writer *writer, enum gp_kind kind, int64_t process, const void *row) {
+    if (process == GP_NULL && gp_kinds[kind].class == GP_CLASS_DEFINITION && kind != GP_STRING) {
+        gp_catalogue_update(&writer->catalogue, kind, row);
     }
-    return id;
+    add_row(writer, kind, process, row);
 }
 
-int64_t gp_writer_bytes(struct gp_writer *writer, const char *bytes, size_t size) {
+static int64_t define(struct gp_writer *writer, enum gp_kind kind, int64_t *row, bool is_leased) {
+    int64_t next_id = writer->catalogue.shelves[kind].next_id;
+    size_t size = gp_kinds[kind].field_count * sizeof *row;
+    row[0] = gp_catalogue_add(&writer->catalogue, kind, row, size, is_leased);
+    if (row[0] == next_id) {
+        add_row(writer, kind, GP_NULL, row);
+    }
+    return row[0];
+}
+
+int64_t gp_writer_define(struct gp_writer *writer, enum gp_kind kind, void *row) {
+    return define(writer, kind, row, false);
+}
+
+int64_t gp_writer_lease(struct gp_writer *writer, enum gp_kind kind, void *row) {
+    return define(writer, kind, row, true);
+}
+
+static int64_t define_text(struct gp_writer *writer, const char *bytes, size_t size,
+                           bool is_leased) {
     size = GP_MIN(size, GP_LONGEST_STRING);
-    size_t next_id = writer->strings.entries.count;
-    int64_t id = gp_intern(&writer->strings, bytes, size);
-    if ((size_t)id == next_id) {
+    int64_t next_id = writer->catalogue.shelves[GP_STRING].next_id;
+    int64_t id = gp_catalogue_add(&writer->catalogue, GP_STRING, bytes, size, is_leased);
+    if (id == next_id) {
         gp_buffer_append(&writer->waiting_text, bytes, size);
-        gp_note(writer, &GP_ROW(string, .id = id, .text = (int64_t)size));
+        add_row(writer, GP_STRING, GP_NULL, &GP_ROW(string, .id = id, .text = (int64_t)size));
         if (writer->waiting_text.size > BLOB_BYTES_PER_CHUNK) {
             write_definitions(writer);
         }
@@ -192,13 +243,31 @@ int64_t gp_writer_bytes(struct gp_writer *writer, const char *bytes, size_t size
     return id;
 }
 
-int64_t gp_writer_find_bytes(const struct gp_writer *writer, const char *bytes, size_t size) {
-    int64_t id = gp_interner_find(&writer->strings, bytes, GP_MIN(size, GP_LONGEST_STRING));
-    return id < 0 ? GP_NULL : id;
+int64_t gp_writer_bytes(struct gp_writer *writer, const char *bytes, size_t size) {
+    return define_text(writer, bytes, size, false);
+}
+
+int64_t gp_writer_lease_bytes(struct gp_writer *writer, const char *bytes, size_t size) {
+    return define_text(writer, bytes, size, true);
 }
 
 int64_t gp_writer_text(struct gp_writer *writer, const char *text) {
     return text ? gp_writer_bytes(writer, text, strlen(text)) : GP_NULL;
+}
+
+int64_t gp_writer_lease_text(struct gp_writer *writer, const char *text) {
+    return text ? gp_writer_lease_bytes(writer, text, strlen(text)) : GP_NULL;
+}
+
+int64_t gp_writer_find_bytes(const struct gp_writer *writer, const char *bytes, size_t size) {
+    return gp_catalogue_find_text(&writer->catalogue, bytes, GP_MIN(size, GP_LONGEST_STRING));
+}
+
+void gp_writer_set_standing(struct gp_writer *writer, enum gp_standing standing) {
+    if (standing != writer->builder.standing) {
+        gp_writer_flush(writer);
+        writer->builder.standing = standing;
+    }
 }
 
 static void embed_schema(struct gp_writer *writer) {
@@ -221,7 +290,8 @@ struct gp_writer *gp_writer_create(int fd, int64_t size_limit, struct gp_error *
     if (getrandom(seed, sizeof *seed, GRND_NONBLOCK) != sizeof *seed) {
         *seed = gp_clock_ns(CLOCK_REALTIME);
     }
-    int cause = gp_sink_start(&writer->sink, fd, size_limit, *seed);
+    writer->sink.fd = fd;
+    int cause = fd < 0 ? 0 : gp_sink_start(&writer->sink, fd, size_limit, *seed);
     if (cause) {
         gp_fail(error, "%s", strerror(cause));
         free(writer);
@@ -235,8 +305,28 @@ const struct gp_writer_totals *gp_writer_totals(const struct gp_writer *writer) 
     return &writer->totals;
 }
 
+struct gp_catalogue *gp_writer_catalogue(struct gp_writer *writer) {
+    return &writer->catalogue;
+}
+
+void gp_writer_listen(struct gp_writer *writer, gp_chunk_listener *listener, void *context) {
+    writer->listener = listener;
+    writer->listener_context = context;
+}
+
+int64_t *gp_writer_unpack(struct gp_writer *writer, const unsigned char *packed) {
+    struct gp_open_chunk chunk = {0};
+    gp_chunk_open_built(&chunk, packed, writer->builder.seed);
+    int64_t *rows = gp_chunk_decode_rows(&chunk, &writer->builder.codec, NULL);
+    free(chunk.body.bytes);
+    return rows;
+}
+
 bool gp_writer_finish(struct gp_writer *writer, struct gp_error *error) {
     gp_writer_flush(writer);
+    if (writer->sink.fd < 0) {
+        return true;
+    }
     bool says_what_it_lacks = !writer->totals.full_errno || writer->has_explained;
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
         says_what_it_lacks &= !gives_reasons(kind) || !writer->totals.dropped[kind];
@@ -262,14 +352,11 @@ void gp_writer_free(struct gp_writer *writer) {
         release(writer->processes.items[process]);
         free(writer->processes.items[process]);
     }
-    for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
-        gp_identities_free(&writer->identities[kind]);
-    }
     release(&writer->shared);
     free(writer->processes.items);
     free(writer->waiting_text.bytes);
     free(writer->sink.index.items);
-    gp_interner_free(&writer->strings);
+    gp_catalogue_free(&writer->catalogue);
     gp_chunk_builder_free(&writer->builder);
     free(writer);
 }

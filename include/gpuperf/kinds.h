@@ -48,7 +48,8 @@
     K(35, NUMA_BUFFER, numa_buffer, DETAIL,     "The part of a pinned buffer that lies on one node") \
     K(36, NUMA_SAMPLE, numa_sample, DETAIL,     "A sampled first touch, memory access or count of cycles") \
     K(37, NUMA_TRAFFIC, numa_traffic, DETAIL,     "Bytes that were moved, or that lay in the last-level cache") \
-    K(38, PENDING,    pending,    DETAIL,     "What a stuck process was waiting for, in case its end is never recorded")
+    K(38, PENDING,    pending,    DETAIL,     "What a stuck process was waiting for, in case its end is never recorded") \
+    K(39, PART,       part,       DEFINITION, "The stretch of a recording that a dump or a rotated file holds")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -60,7 +61,8 @@
     F(6, first,             TIME,      DELTA, NONE,        "The earliest start") \
     F(7, last,              TIME,      DELTA, NONE,        "The latest end") \
     F(8, least_correlation, NUMBER,    DELTA, NONE,        "The least correlation id") \
-    F(9, most_correlation,  NUMBER,    DELTA, NONE,        "The greatest correlation id")
+    F(9, most_correlation,  NUMBER,    DELTA, NONE,        "The greatest correlation id") \
+    F(10, standing,         NUMBER,    PLAIN, NONE,        "Unknown unless its rows are carried, repeated or open")
 
 #define GP_FIELDS_string(F) \
     F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
@@ -85,7 +87,8 @@
     F(8, wall_clock,        NUMBER,    PLAIN, NONE,        "Nanoseconds since 1970 at `start`") \
     F(9, ending,            TEXT,      PLAIN, NONE,        "How it ended, in words") \
     F(10, exit_code,        NUMBER,    PLAIN, NONE,        "The command's exit code") \
-    F(11, signal,           NUMBER,    PLAIN, NONE,        "The signal that killed the command")
+    F(11, signal,           NUMBER,    PLAIN, NONE,        "The signal that killed the command") \
+    F(12, identity,         NUMBER,    PLAIN, KEY,         "The same in every part of a recording")
 
 #define GP_FIELDS_process(F) \
     F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
@@ -97,14 +100,16 @@
     F(7, rank,              NUMBER,    PLAIN, NONE,        "Its rank in a distributed job") \
     F(8, start,             TIME,      PLAIN, NONE,        "When it was first seen") \
     F(9, end,               TIME,      PLAIN, NONE,        "When it was last seen") \
-    F(10, ending,           TEXT,      PLAIN, NONE,        "How it ended, in words")
+    F(10, ending,           TEXT,      PLAIN, NONE,        "How it ended, in words") \
+    F(11, identity,         NUMBER,    PLAIN, KEY,         "The same in every part of a recording")
 
 #define GP_FIELDS_thread(F) \
     F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
     F(2, process,           PROCESS,   PLAIN, NONE,        "Its process") \
     F(3, tid,               NUMBER,    PLAIN, NONE,        "Its thread id") \
     F(4, name,              TEXT,      PLAIN, NONE,        "Its name") \
-    F(5, driver_stage,      TEXT,      PLAIN, NONE,        "For a thread that CUDA or gpuperf added, at which stage")
+    F(5, driver_stage,      TEXT,      PLAIN, NONE,        "For a thread that CUDA or gpuperf added, at which stage") \
+    F(6, identity,          NUMBER,    PLAIN, KEY,         "The same in every part of a recording")
 
 #define GP_FIELDS_device(F) \
     F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
@@ -132,7 +137,8 @@
     F(4, context,           NUMBER,    PLAIN, NONE,        "CUPTI's id for its context") \
     F(5, number,            NUMBER,    PLAIN, NONE,        "CUPTI's id for it") \
     F(6, name,              TEXT,      PLAIN, NONE,        "The name the program gave it") \
-    F(7, mode,              TEXT,      PLAIN, NONE,        "legacy (the default stream), blocking or non-blocking")
+    F(7, mode,              TEXT,      PLAIN, NONE,        "legacy (the default stream), blocking or non-blocking") \
+    F(8, identity,          NUMBER,    PLAIN, KEY,         "The same in every part of a recording")
 
 #define GP_FIELDS_shape(F) \
     F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
@@ -400,6 +406,16 @@
     F(5, count,             NUMBER,    PLAIN, NONE,        "For work: how much is unfinished on that stream") \
     F(6, thread,            THREAD,    PLAIN, THREAD,      "For a call: its thread") \
     F(7, since,             TIME,      DELTA, NONE,        "For a call: when it was made")
+
+#define GP_FIELDS_part(F) \
+    F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
+    F(2, recording,         RECORDING, PLAIN, NONE,        "The recording it is a part of") \
+    F(3, number,            NUMBER,    PLAIN, NONE,        "Counts the recording's parts, from 1") \
+    F(4, start,             TIME,      PLAIN, NONE,        "Its own rows are those that ended after this") \
+    F(5, end,               TIME,      PLAIN, NONE,        "And no later than this; unknown while it is being written") \
+    F(6, cause,             TEXT,      PLAIN, NONE,        "ctl, signal, crash, fault, trigger, end, rotate or peek") \
+    F(7, reason,            TEXT,      PLAIN, NONE,        "What happened, in words") \
+    F(8, moment,            TIME,      PLAIN, NONE,        "When that happened")
 
 // clang-format on
 

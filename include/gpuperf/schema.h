@@ -63,6 +63,14 @@ enum gp_encoding {
     GP_ENCODING_GAP = 2,   // From the previous value plus its row's duration.
 };
 
+// What a chunk's rows are to the part of a recording that holds them. These numbers are stored too.
+enum gp_standing {
+    GP_STANDING_OWN = 0,
+    GP_STANDING_CARRIED = 1,  // From before the part. They explain its rows, and are not counted.
+    GP_STANDING_REPEATED = 2, // The previous part holds them too.
+    GP_STANDING_OPEN = 3,     // They had not ended when the part did, so the next one holds them.
+};
+
 // What a field means to code that does not care about the kind.
 enum gp_role {
     GP_ROLE_NONE,

@@ -81,6 +81,7 @@ struct gp_chunk {
     int64_t most_correlation;
     size_t file;
     int64_t offset;
+    enum gp_standing standing;
 };
 
 struct gp_chunks {
@@ -93,6 +94,14 @@ struct gp_chunks gp_trace_all_chunks(const struct gp_trace *trace);
 struct gp_chunks gp_trace_chunks(const struct gp_trace *trace, enum gp_kind kind);
 struct gp_chunks gp_trace_process_chunks(const struct gp_trace *trace, enum gp_kind kind,
                                          int64_t process);
+
+// A dump or a rotated file carries rows from before its time: the calls behind its first kernels
+// and its graphs, the ranges around those, and the allocations that were live. They are no part of
+// any figure, so the three above leave them out.
+struct gp_chunks gp_trace_carried_chunks(const struct gp_trace *trace);
+// A process's chunks, or with GP_NULL all processes', the carried ones among them.
+struct gp_chunks gp_trace_joinable_chunks(const struct gp_trace *trace, enum gp_kind kind,
+                                          int64_t process);
 
 // Holds one chunk, and decodes each column when it is first asked for. Rows are ordered by start,
 // those with none first.

@@ -40,12 +40,12 @@ static void copy_held_rows(struct merge *merge, enum gp_kind kind) {
     }
 }
 
-static void copy_streamed_rows(struct merge *merge) {
-    struct gp_chunks chunks = gp_trace_all_chunks(merge->trace);
+static void copy_streamed_rows(struct merge *merge, struct gp_chunks chunks) {
     struct gp_progress progress = gp_progress_start("Merging", (int64_t)chunks.count);
     struct gp_batch *batch = gp_batch_create(merge->trace);
     for (size_t i = 0; i < chunks.count && !gp_writer_totals(merge->writer)->full_errno; i++) {
         const struct gp_chunk *chunk = &chunks.items[i];
+        gp_writer_set_standing(merge->writer, chunk->standing);
         size_t row_count = gp_batch_load(batch, chunk) ? chunk->rows : 0;
         for (size_t position = 0; position < row_count; position++) {
             int64_t row[GP_MOST_FIELDS];
@@ -94,7 +94,8 @@ bool gp_merge_into(const struct gp_trace *trace, int fd, struct gp_error *error)
             copy_held_rows(&merge, kind);
         }
     }
-    copy_streamed_rows(&merge);
+    copy_streamed_rows(&merge, gp_trace_all_chunks(trace));
+    copy_streamed_rows(&merge, gp_trace_carried_chunks(trace));
     for (size_t file = 0; file < gp_trace_file_count(trace); file++) {
         note_damage(&merge, gp_trace_file_health(trace, file));
     }

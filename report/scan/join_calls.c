@@ -79,7 +79,7 @@ void gp_join_correlated(struct gp_links *links, struct gp_view *view, struct gp_
     gather_seekers(&seekers, rows);
     gp_links_begin(links, chunk->rows);
     GP_RESERVE(links->links, rows.count);
-    struct gp_chunks all = gp_trace_process_chunks(gp_view_trace(view), kind, chunk->process);
+    struct gp_chunks all = gp_trace_joinable_chunks(gp_view_trace(view), kind, chunk->process);
     for (size_t i = 0; i < all.count && seekers.count; i++) {
         const struct gp_chunk *calls = &all.items[i];
         if (!is_worth_decoding(calls, &seekers)) {

@@ -146,8 +146,8 @@ static bool spans_a_moment(const struct gp_moments *moments, const struct gp_chu
 
 // The next chunk, from position `*next` on, whose ranges could be around one of the moments.
 static struct gp_batch *next_ranges(const struct gp_range_join *join, size_t *next) {
-    struct gp_chunks all = gp_trace_process_chunks(gp_view_trace(join->view), GP_RANGE,
-                                                   gp_view_chunk(join->view)->process);
+    struct gp_chunks all = gp_trace_joinable_chunks(gp_view_trace(join->view), GP_RANGE,
+                                                    gp_view_chunk(join->view)->process);
     if (all.count && !join->moments->is_arranged) {
         gp_moments_arrange(join->moments, join->view);
     }

@@ -86,8 +86,8 @@ static bool could_improve(const struct search *search, const struct gp_chunk *ch
 }
 
 static void find_forward_operators(struct search *search) {
-    struct gp_chunks all = gp_trace_process_chunks(gp_view_trace(search->view), GP_RANGE,
-                                                   gp_view_chunk(search->view)->process);
+    struct gp_chunks all = gp_trace_joinable_chunks(gp_view_trace(search->view), GP_RANGE,
+                                                    gp_view_chunk(search->view)->process);
     int64_t first_ns = INT64_MAX;
     int64_t last_ns = GP_NULL;
     for (size_t i = 0; i < search->pairs.count; i++) {
@@ -140,8 +140,8 @@ static void borrow_stack(struct pair *pair, struct gp_batch *calls, int64_t *bef
 // An operator has no stack of its own, so it takes that of its thread's next call: its own first
 // launch, unless it is a view and launches nothing.
 static void find_forward_stacks(struct search *search) {
-    struct gp_chunks all = gp_trace_process_chunks(gp_view_trace(search->view), GP_API,
-                                                   gp_view_chunk(search->view)->process);
+    struct gp_chunks all = gp_trace_joinable_chunks(gp_view_trace(search->view), GP_API,
+                                                    gp_view_chunk(search->view)->process);
     int64_t *before_ns = gp_allocate(search->pairs.count, sizeof *before_ns);
     struct gp_window sought = {INT64_MAX, GP_NULL};
     for (size_t i = 0; i < search->pairs.count; i++) {

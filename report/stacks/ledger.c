@@ -146,8 +146,10 @@ static void gather_allocations(struct books *books, struct gp_view *view) {
         if (account == next) {
             GP_PUSH(ledger->accounts, new_account(sites[at]));
         }
-        count_call(&ledger->accounts.items[account], row.bytes, durations[at]);
-        count_call(&ledger->all, row.bytes, durations[at]);
+        if (gp_view_chunk(view)->standing != GP_STANDING_CARRIED) {
+            count_call(&ledger->accounts.items[account], row.bytes, durations[at]);
+            count_call(&ledger->all, row.bytes, durations[at]);
+        }
         GP_PUSH(books->waiting,
                 (struct change){row.start, row.correlation, gp_view_chunk(view)->process,
                                 row.address, row.bytes, account});
@@ -173,7 +175,7 @@ static int compare_chunks(const void *left, const void *right) {
 
 static void replay(struct books *books, const struct gp_selection *selection) {
     const struct gp_trace *trace = gp_selection_trace(selection);
-    struct gp_chunks all = gp_trace_chunks(trace, GP_ALLOCATION);
+    struct gp_chunks all = gp_trace_joinable_chunks(trace, GP_ALLOCATION, GP_NULL);
     const struct gp_chunk **chunks = gp_allocate(all.count + 1, sizeof(void *));
     for (size_t i = 0; i < all.count; i++) {
         chunks[i] = &all.items[i];

@@ -190,7 +190,7 @@ int64_t gp_site_of_call(const struct gp_selection *selection, int64_t process,
     }
     struct gp_cache *cache = gp_cache_create(trace, GP_CACHE_CHUNKS);
     struct gp_view *view = gp_view_create(gp_selection_memo(selection, &memo), cache);
-    struct gp_chunks all = gp_trace_process_chunks(trace, GP_API, process);
+    struct gp_chunks all = gp_trace_joinable_chunks(trace, GP_API, process);
     int64_t *scratch = gp_allocate(GP_CHUNK_ROWS, sizeof *scratch);
     int64_t site = GP_NULL;
     for (size_t i = 0; i < all.count && site == GP_NULL; i++) {
