@@ -34,8 +34,8 @@ const struct command explain_command = {
                    "the idle time its causes. Then ranks the faults that recur by what fixing each "
                    "would save. A trace from 'record -g' gives their source lines. --filter takes "
                    "only device and process.",
-    .examples = "  gpuperf record -g python train.py && gpuperf explain\n"
-                "  gpuperf explain trace.json.gz --format json\n",
+    .examples = "gpuperf record -g python train.py && gpuperf explain\n"
+                "gpuperf explain trace.json.gz --format json\n",
     .groups = {{input_options, offsetof(struct settings, input)},
                {listing_options, offsetof(struct settings, listing)}},
     .print_more_help = print_findings_help,

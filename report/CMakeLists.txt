@@ -21,10 +21,12 @@ add_library(report STATIC
   explain/rules/host.c
   explain/rules/kernels.c
   explain/rules/waits.c
+  explain/savings.c
   explain/setting.c
   explain/stalls.c
   explain/startup.c
   explain/stock.c
+  explain/suspects.c
   explain/walk.c
   explain/words.c
   export/calls.c

@@ -246,6 +246,11 @@ static void print_finding(struct gp_page *page, const struct gp_explanation *exp
                 gp_format("%s %s, %.0f%% of the run", rule->is_at_best ? "at most" : "about",
                           gp_show_duration(finding->saving_ns).text,
                           gp_percent_of(finding->saving_ns, explanation->untraced_ns)));
+    if (finding->is_joint && finding->alone_ns < finding->saving_ns) {
+        print_field(page, "Alone", GP_PLAIN,
+                    gp_format("%s, since the host would stop at the next wait: fix them all",
+                              gp_show_duration(finding->alone_ns).text));
+    }
     print_field(page, "Where", GP_BOLD, describe_place(trace, finding));
     print_field(page, "Also", GP_PLAIN, describe_other_places(trace, &finding->places));
     print_field(page, "Why", GP_PLAIN, rule->evidence(&finding->total, trace));

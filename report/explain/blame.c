@@ -210,7 +210,7 @@ static void charge_delay(struct debt *debt, const struct gp_held_work *work,
         charge(debt, is_copy ? deed->call_cause : GP_IDLE_UNKNOWN, deed, excess_ns);
         return;
     }
-    int64_t delay_ns = work->ready_ns == GP_NULL ? debt->ns : work->start_ns - work->ready_ns;
+    int64_t delay_ns = work->ready_ns == GP_NEVER ? debt->ns : work->start_ns - work->ready_ns;
     if (work->obstacle == GP_HOST_FUNCTION) {
         charge(debt, GP_IDLE_HOST_CALLBACK, deed, delay_ns);
     } else if (delay_ns <= GP_LONGEST_LATENCY_NS) {
@@ -219,7 +219,7 @@ static void charge_delay(struct debt *debt, const struct gp_held_work *work,
     } else {
         charge(debt, deed && deed->waited_ns ? deed->call_cause : GP_IDLE_UNKNOWN, deed, delay_ns);
     }
-    if (work->ready_ns != GP_NULL) {
+    if (work->ready_ns != GP_NEVER) {
         int64_t held_ns = work->issued_ns == GP_NULL ? debt->ns : work->ready_ns - work->issued_ns;
         charge(debt,
                work->obstacle == GP_HOST_FUNCTION ? GP_IDLE_HOST_CALLBACK : GP_IDLE_STREAM_WAIT,

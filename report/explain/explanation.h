@@ -12,7 +12,10 @@ struct gp_finding {
     struct gp_tally total; // Of all of them.
     int64_t alone_ns;      // What it saves if nothing else is fixed.
     int64_t saving_ns;     // Its own part of what all the findings save together.
+    bool is_joint; // It is one of several waits, each of which hides the gain of the others.
 };
+
+typedef GP_ARRAY(struct gp_finding) gp_finding_list;
 
 // How much of a process's gain is a gain for the whole run: processes that run side by side share
 // one, and those that run one after another add up.
@@ -33,7 +36,7 @@ struct gp_explanation {
 
     int64_t steady_ns;   // The longest time that a device spent after start-up.
     int64_t untraced_ns; // What that would have been without tracing, or GP_NULL if not needed.
-    GP_ARRAY(struct gp_finding) findings; // The largest saving first.
+    gp_finding_list findings; // The largest saving first.
 };
 
 struct gp_explanation *gp_explanation_of(const struct gp_selection *selection);

@@ -14,6 +14,9 @@
 // Work on an empty stream starts within this long of its call's return.
 #define GP_LONGEST_LATENCY_NS 20000
 
+// Before any time in a trace, and yet safe to add a duration to.
+#define GP_NEVER (INT64_MIN / 2)
+
 enum gp_waiting {
     GP_DOES_NOT_WAIT,
     GP_WAITS,
@@ -79,7 +82,8 @@ struct gp_move {
 
     // Its own copy, or the one that it follows at once in order to wait for it. Or NULL.
     const struct gp_item *copy;
-    int64_t copies_in_row;   // Small ones, in one direction, with no other work between.
+    int64_t copies_in_row;   // Small ones, in one direction, with next to no work between.
+    bool leads_to_upload;    // Its own work is an upload, or it has none and the next work is.
     int64_t launches_in_row; // With no wait or long gap between.
     struct gp_size size;     // Of its kernel.
     double fill;             // The part of the GPU's multiprocessors that the kernel can use.
@@ -90,7 +94,7 @@ struct gp_move {
     struct gp_timing recorded;
     struct gp_timing untraced;
     int64_t waited_ns; // From the call's start until what it waited for had ended.
-    int64_t ready_ns;  // When all that the work follows had ended, or GP_NULL.
+    int64_t ready_ns;  // When all that the work follows had ended, or GP_NEVER.
     int64_t issued_ns; // When the host had done its part for the work.
     int64_t barred_ns; // How long work on the default stream waited for other streams alone.
     bool is_host_late; // The host, not earlier work, decided when the work started.

@@ -20,7 +20,7 @@ static enum gp_obstacle obstacle_of(const struct gp_walk *walk, const struct gp_
 }
 
 static void follow(struct gp_walk *walk, const struct gp_clock *clock) {
-    if (clock->is_set && clock->ns[0] > walk->move.ready_ns) {
+    if (clock->ns[0] > walk->move.ready_ns) {
         walk->move.ready_ns = clock->ns[0];
         walk->move.obstacle = obstacle_of(walk, clock);
     }
@@ -31,8 +31,7 @@ static void find_barrier(struct gp_walk *walk, struct gp_move *move) {
     const struct gp_stream_state *stream = walk->stream;
     const struct gp_clock *barrier =
         stream->is_default ? &stream->gpu->blocking_done : &stream->gpu->default_done;
-    if ((stream->is_default || stream->is_blocking) && barrier->is_set &&
-        barrier->ns[0] <= move->work.start_ns) {
+    if (stream->barrier && gp_clock_is_set(barrier) && barrier->ns[0] <= move->work.start_ns) {
         int64_t free_ns = GP_MAX(move->ready_ns, move->issued_ns);
         move->barred_ns = GP_MAX(barrier->ns[0] - free_ns, 0);
         walk->barrier = barrier;
@@ -45,7 +44,7 @@ static void find_barrier(struct gp_walk *walk, struct gp_move *move) {
 static void infer_dependency(struct gp_walk *walk, const struct gp_move *move) {
     for (size_t i = 0; i < GP_MIN(walk->streams.count, STREAMS_SEARCHED); i++) {
         const struct gp_clock *done = &walk->streams.items[i]->done;
-        if (done->is_set && done->ns[0] > move->ready_ns && done->ns[0] <= move->work.start_ns &&
+        if (done->ns[0] > move->ready_ns && done->ns[0] <= move->work.start_ns &&
             done->ns[0] > move->work.start_ns - SIGNAL_NS) {
             walk->inferred = done;
             follow(walk, done);
@@ -77,8 +76,8 @@ static void observe_work(struct gp_walk *walk, struct gp_move *move) {
                GP_MAX(move->ready_ns, move->issued_ns) < start_ns - GP_LONGEST_LATENCY_NS) {
         infer_dependency(walk, move);
     }
-    bool follows = move->ready_ns != GP_NULL;
-    int64_t behind_ns = follows ? start_ns - move->ready_ns : INT64_MAX;
+    bool follows = move->ready_ns != GP_NEVER;
+    int64_t behind_ns = follows ? start_ns - move->ready_ns : GP_QUEUE_GAP_NS;
     bool was_queued = follows && (behind_ns <= CLOSE_BEHIND_NS ||
                                   move->ready_ns > move->issued_ns + USUAL_LATENCY_NS);
     move->is_host_late = has_call && !was_queued;
@@ -89,26 +88,34 @@ static void observe_work(struct gp_walk *walk, struct gp_move *move) {
     }
 }
 
+static const struct gp_clock *all_done(struct gp_gpu_state *gpu, int timelines) {
+    while (gpu->unjoined.count) {
+        struct gp_stream_state *stream = gpu->unjoined.items[--gpu->unjoined.count];
+        gp_clock_join(&gpu->all_done, &stream->done, timelines);
+        stream->is_unjoined = false;
+    }
+    return &gpu->all_done;
+}
+
 static const struct gp_clock *awaited_by(struct gp_walk *walk, const struct gp_move *move) {
     if (move->action == GP_AWAITS_EVENT && move->event != GP_NULL) {
         const struct gp_event_state *slot = gp_event_slot(walk, move->event);
-        if (slot->event == move->event && slot->done.is_set) {
+        if (slot->event == move->event && gp_clock_is_set(&slot->done)) {
             return &slot->done;
         }
     }
     if (!walk->stream) {
         return NULL;
     }
-    const struct gp_gpu_state *gpu = walk->stream->gpu;
+    struct gp_gpu_state *gpu = walk->stream->gpu;
     if (move->action == GP_AWAITS_DEVICE || (move->action == GP_FREES && !move->is_async)) {
-        return &gpu->all_done;
+        return all_done(gpu, walk->timelines);
     }
     if (move->action != GP_AWAITS_STREAM && move->action != GP_AWAITS_EVENT) {
         return NULL;
     }
     const struct gp_clock *own = &walk->stream->done;
-    bool waits_for_others = walk->stream->is_default && gpu->blocking_done.is_set &&
-                            (!own->is_set || gpu->blocking_done.ns[0] > own->ns[0]) &&
+    bool waits_for_others = walk->stream->is_default && gpu->blocking_done.ns[0] > own->ns[0] &&
                             gpu->blocking_done.ns[0] <= move->end_ns;
     return waits_for_others ? &gpu->blocking_done : own;
 }
@@ -138,10 +145,10 @@ static void observe_call(struct gp_walk *walk, struct gp_move *move) {
         wait_until(move, move->work.end_ns);
     } else if (move->has_work) {
         const struct gp_clock *done = &walk->stream->done;
-        if (done->is_set && done->ns[0] > move->end_ns + DEEP_QUEUE_NS) {
+        if (done->ns[0] > move->end_ns + DEEP_QUEUE_NS) {
             throttle(walk, move, done);
         }
-    } else if ((walk->awaited = awaited_by(walk, move)) && walk->awaited->is_set) {
+    } else if ((walk->awaited = awaited_by(walk, move)) && gp_clock_is_set(walk->awaited)) {
         move->obstacle = obstacle_of(walk, walk->awaited);
         if (walk->awaited->ns[0] <= move->end_ns + SKEW_NS) {
             wait_until(move, walk->awaited->ns[0]);
@@ -171,7 +178,7 @@ void gp_observe(struct gp_walk *walk) {
     walk->barrier = walk->inferred = walk->awaited = NULL;
     move->recorded = (struct gp_timing){0};
     move->waited_ns = move->barred_ns = move->tracing_ns = 0;
-    move->ready_ns = GP_NULL;
+    move->ready_ns = GP_NEVER;
     move->obstacle = GP_OWN_STREAM;
     if (move->has_work) {
         observe_work(walk, move);

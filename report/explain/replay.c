@@ -23,8 +23,9 @@ struct replay {
     atomic_size_t next_piece;
 };
 
+// Timelines in which the move has had the same fixes share a timing, which is taken from `spare`.
 static void apply_fixes(const struct replay *replay, const struct gp_move *move,
-                        const struct gp_timing **timings, struct gp_timing *fixed) {
+                        const struct gp_timing **timings, struct gp_timing *spare) {
     const struct gp_explanation *explanation = replay->explanation;
     for (unsigned rules = replay->rules_of_action[move->action]; rules; rules &= rules - 1) {
         int rule = __builtin_ctz(rules);
@@ -34,11 +35,15 @@ static void apply_fixes(const struct replay *replay, const struct gp_move *move,
         const int64_t *position =
             gp_map_find(&explanation->tally_positions, gp_tally_key(rule, move));
         const struct gp_tally *tally = position ? explanation->tallies.items[*position] : NULL;
+        const struct gp_timing *before = NULL;
         for (unsigned lines = tally ? tally->fixed_in : 0; lines; lines &= lines - 1) {
             int line = __builtin_ctz(lines);
-            fixed[line] = *timings[line];
-            timings[line] = &fixed[line];
-            gp_rules[rule]->fix(move, tally, &fixed[line]);
+            if (timings[line] != before) {
+                before = timings[line];
+                *spare = *before;
+                gp_rules[rule]->fix(move, tally, spare++);
+            }
+            timings[line] = spare - 1;
         }
     }
 }
@@ -48,19 +53,19 @@ static void play_piece(const struct replay *replay, struct gp_decoder *decoder,
     struct gp_walk *walk = gp_walk_create(decoder, played->piece, replay->timelines);
     const struct gp_move *move = &walk->move;
     const struct gp_timing *timings[GP_MOST_TIMELINES] = {&move->recorded};
-    struct gp_timing fixed[GP_MOST_TIMELINES];
+    struct gp_timing spare[GP_RULE_COUNT * GP_MOST_TIMELINES];
     while (gp_walk_next(walk)) {
         for (int line = GP_UNTRACED_TIMELINE; line < replay->timelines; line++) {
             timings[line] = move->is_steady ? &move->untraced : &move->recorded;
         }
         if (move->is_steady) {
-            apply_fixes(replay, move, timings, fixed);
+            apply_fixes(replay, move, timings, spare);
         }
         gp_walk_play(walk, timings);
     }
-    const struct gp_clock *finish = gp_walk_finish(walk);
-    for (int line = 0; finish && line < replay->timelines; line++) {
-        played->gains_ns[line] = finish->ns[0] - finish->ns[line];
+    struct gp_clock finish = gp_walk_finish(walk);
+    for (int line = 0; line < replay->timelines; line++) {
+        played->gains_ns[line] = finish.ns[0] - finish.ns[line];
     }
     gp_walk_free(walk);
 }

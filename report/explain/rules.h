@@ -63,6 +63,7 @@ struct gp_rule {
     double sureness;
     bool is_one_finding; // One remedy serves all its places.
     bool counts_once;    // Otherwise a place counts only if it recurs, round after round.
+    bool is_wait;        // The host stops until the GPU has caught up.
     bool is_about_gap;   // The fault lies before the call, not in it.
     bool needs_exposure; // Its tallies count the time for which their work ran alone.
     bool is_at_best;     // The fix is an ideal that a program may not reach.
@@ -77,6 +78,7 @@ struct gp_rule {
     R(tiny_copies)           \
     R(blocking_copy)         \
     R(exposed_copy)          \
+    R(copy_bound)            \
     R(exposed_communication) \
     R(default_stream)        \
     R(small_grid)            \

@@ -49,7 +49,7 @@ static void add_move(struct gp_tally *tally, const struct gp_move *move, int64_t
     tally->waited_ns = gp_add_capped(tally->waited_ns, move->waited_ns);
     tally->with_stake += stake_ns > 0;
     tally->work_ns = gp_add_capped(tally->work_ns, stake_ns ? move->recorded.work_ns : 0);
-    if (move->has_work && move->copy) {
+    if (move->has_work && move->work.kind == GP_MEMCPY) {
         tally->bytes = gp_add_capped(tally->bytes, GP_MAX(move->work.amount, 0));
     }
     int64_t *largest_ns = tally->largest_stakes_ns;
@@ -96,7 +96,7 @@ static void take_move(struct stocktaking *stock, struct follower *follower) {
         weight->work_ns = gp_add_capped(weight->work_ns, move->recorded.work_ns);
         stock->work_done++;
     }
-    gp_walk_play_recorded(follower->walk);
+    gp_walk_play(follower->walk, NULL);
 }
 
 // Follows processes that share devices, giving each turn to the one that is furthest behind.

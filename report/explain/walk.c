@@ -3,10 +3,20 @@
 
 // A sync this soon after a copy from the same site is part of that copy, as in tensor.item().
 #define SAME_STATEMENT_NS (50 * GP_MICROSECOND)
+// Uploads with no more than this between them could as well all come first.
+#define SHORT_WORK_NS (10 * GP_MICROSECOND)
 // Nothing shorter is worth looking up among the stalls.
 #define SHORTEST_STALL_NS (15 * GP_MICROSECOND)
 // A kernel's first launch loads it, if it takes longer than this. Not every trace says so.
 #define SHORTEST_LOAD_NS (200 * GP_MICROSECOND)
+
+static struct gp_clock clock_at(int64_t ns) {
+    struct gp_clock clock = {.source = GP_NONE};
+    for (int line = 0; line < GP_MOST_TIMELINES; line++) {
+        clock.ns[line] = ns;
+    }
+    return clock;
+}
 
 struct gp_walk *gp_walk_create(struct gp_decoder *decoder, struct gp_piece piece, int timelines) {
     const struct gp_trace *trace = decoder->setting->trace;
@@ -31,6 +41,7 @@ void gp_walk_free(struct gp_walk *walk) {
         free(walk->streams.items[i]);
     }
     for (size_t i = 0; i < walk->gpus.count; i++) {
+        free(walk->gpus.items[i]->unjoined.items);
         free(walk->gpus.items[i]);
     }
     free(walk->hosts.items);
@@ -47,6 +58,9 @@ void gp_walk_free(struct gp_walk *walk) {
 struct gp_event_state *gp_event_slot(struct gp_walk *walk, int64_t event) {
     if (!walk->events) {
         walk->events = gp_allocate(GP_EVENTS_KEPT, sizeof *walk->events);
+        for (size_t i = 0; i < GP_EVENTS_KEPT; i++) {
+            walk->events[i].event = GP_NULL;
+        }
     }
     return &walk->events[(uint64_t)event % GP_EVENTS_KEPT];
 }
@@ -61,6 +75,10 @@ static struct gp_gpu_state *gpu_of(struct gp_walk *walk, int64_t device) {
     gpu->device = device;
     gpu->multiprocessors = GP_GET(walk->setting->trace, device, device)->sm_count;
     gpu->link_rate = gp_link_rate(walk->setting->trace, device);
+    gpu->all_done = gpu->blocking_done = gpu->default_done = clock_at(GP_NEVER);
+    for (size_t i = 0; i < GP_COUNT_OF(gpu->sides); i++) {
+        gpu->sides[i] = clock_at(GP_NEVER);
+    }
     GP_PUSH(walk->gpus, gpu);
     return gpu;
 }
@@ -73,6 +91,11 @@ static struct gp_stream_state *add_stream(struct gp_walk *walk, int32_t id) {
     stream->gpu = gpu_of(walk, row->device);
     stream->is_default = row->mode == gp_trace_find_text(trace, GP_STREAM_LEGACY);
     stream->is_blocking = row->mode == gp_trace_find_text(trace, GP_STREAM_BLOCKING);
+    stream->done = clock_at(GP_NEVER);
+    if (stream->is_default || stream->is_blocking) {
+        stream->barrier =
+            stream->is_default ? &stream->gpu->default_done : &stream->gpu->blocking_done;
+    }
     GP_PUSH(walk->streams, stream);
     walk->stream_of_id[id - GP_NONE] = stream;
     return stream;
@@ -92,6 +115,7 @@ static void find_host(struct gp_walk *walk, struct gp_move *move) {
         *host = *owner;
     } else if (!*host) {
         GP_PUSH(walk->hosts, gp_allocate(1, sizeof **walk->hosts.items));
+        walk->hosts.items[walk->hosts.count - 1]->now = clock_at(move->call.start_ns);
         *host = walk->hosts.count;
     }
     if (owner) {
@@ -148,7 +172,8 @@ static void count_rows(struct gp_move *move, struct gp_host_state *host, int64_t
         host->copies_in_row = gp_is_small_copy(&move->work) ? 1 + follows * host->copies_in_row : 0;
         host->copy = move->work;
         host->copy.site = move->site;
-    } else if (move->has_work) {
+    } else if (move->has_work &&
+               (gp_length_ns(&move->work) > SHORT_WORK_NS || !(host->copy.facts & GP_TO_DEVICE))) {
         host->copies_in_row = 0;
     }
     host->has_just_copied = is_copy;
@@ -171,17 +196,15 @@ static int64_t stalled_ns(const struct gp_walk *walk, enum gp_stall_kind kind, i
 }
 
 static void place_call(struct gp_walk *walk, struct gp_move *move) {
-    struct gp_clock *now = &walk->host->now;
-    for (int line = 0; !now->is_set && line < walk->timelines; line++) {
-        now->ns[line] = move->call.start_ns;
-    }
-    now->is_set = true;
+    const struct gp_clock *now = &walk->host->now;
     move->begin_ns = GP_MAX(move->call.start_ns, now->ns[0]);
     move->end_ns = GP_MAX(move->call.end_ns, move->begin_ns);
     move->loading_ns = stalled_ns(walk, GP_STALL_LOADING, move->begin_ns, move->end_ns);
     move->profiler_ns = GP_MIN(stalled_ns(walk, GP_STALL_PROFILER, move->begin_ns, move->end_ns),
                                move->end_ns - move->begin_ns - move->loading_ns);
     move->paging_ns = stalled_ns(walk, GP_STALL_CPU_PAGING, now->ns[0], move->begin_ns);
+    const struct gp_item *next = move->has_work ? &move->work : walk->feed.work.head;
+    move->leads_to_upload = next->facts & GP_TO_DEVICE;
     count_rows(move, walk->host, move->begin_ns - now->ns[0]);
 }
 
@@ -276,14 +299,25 @@ bool gp_walk_next(struct gp_walk *walk) {
     return false;
 }
 
-const struct gp_clock *gp_walk_finish(const struct gp_walk *walk) {
-    const struct gp_host_state *chief = NULL;
-    for (size_t i = 0; i < walk->hosts.count; i++) {
-        const struct gp_host_state *host = walk->hosts.items[i];
-        if (host->now.is_set && host->work_done.is_set &&
-            (!chief || host->work_ns > chief->work_ns)) {
+struct gp_clock gp_walk_finish(const struct gp_walk *walk) {
+    size_t chief = 0;
+    for (size_t i = 0; i < walk->streams.count; i++) {
+        size_t host = walk->streams.items[i]->host;
+        if (host && (!chief || walk->hosts.items[host - 1]->work_ns >
+                                   walk->hosts.items[chief - 1]->work_ns)) {
             chief = host;
         }
     }
-    return chief ? &chief->work_done : NULL;
+    struct gp_clock finish = clock_at(GP_NEVER);
+    for (size_t i = 0; i < walk->streams.count; i++) {
+        const struct gp_stream_state *stream = walk->streams.items[i];
+        if (stream->host != chief) {
+            continue;
+        }
+        gp_clock_join(&finish, &stream->done, walk->timelines);
+        for (size_t side = 0; side < GP_COUNT_OF(stream->gpu->sides); side++) {
+            gp_clock_join(&finish, &stream->gpu->sides[side], walk->timelines);
+        }
+    }
+    return finish;
 }

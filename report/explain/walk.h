@@ -20,16 +20,23 @@
 
 // One moment, in each timeline. The first is always the recorded one.
 struct gp_clock {
-    bool is_set;
     int32_t source; // The stream whose work ended then.
     int64_t ns[GP_MOST_TIMELINES];
 };
+
+static inline bool gp_clock_is_set(const struct gp_clock *clock) {
+    return clock->ns[0] != GP_NEVER;
+}
+
+// Makes `clock` the later of the two, in each timeline.
+void gp_clock_join(struct gp_clock *clock, const struct gp_clock *other, int timelines);
 
 struct gp_gpu_state {
     int64_t device;
     int64_t multiprocessors;
     double link_rate;
-    struct gp_clock all_done;
+    struct gp_clock all_done; // But for the latest work of the `unjoined` streams.
+    GP_ARRAY(struct gp_stream_state *) unjoined;
     struct gp_clock blocking_done; // All work on the streams that the default stream waits for.
     struct gp_clock default_done;
     // The side streams that fixes move work to: for copies each way, and for all else.
@@ -41,13 +48,15 @@ struct gp_stream_state {
     struct gp_gpu_state *gpu;
     bool is_default;
     bool is_blocking;
-    size_t host; // The first that fed it, plus one.
+    bool is_unjoined;
+    size_t host;              // The first that fed it, plus one.
+    struct gp_clock *barrier; // The GPU's clock by which it holds other streams up, or NULL.
     struct gp_clock done;
 };
 
 struct gp_host_state {
     struct gp_clock now; // The end of its last call.
-    struct gp_clock work_done;
+
     int64_t work_ns;
     struct gp_stream_state *stream; // The last that it used.
     struct gp_item copy;            // Its last.
@@ -90,12 +99,10 @@ void gp_walk_free(struct gp_walk *walk);
 
 // False once no work is left.
 bool gp_walk_next(struct gp_walk *walk);
-// Takes a timing for each timeline, of which the first must be the recorded one.
+// Takes a timing for each timeline but the first, which plays as it was recorded.
 void gp_walk_play(struct gp_walk *walk, const struct gp_timing *const *timings);
-// The same, faster, for a walk of one timeline.
-void gp_walk_play_recorded(struct gp_walk *walk);
-// When the work of the host with the most of it has ended, or NULL if there was none.
-const struct gp_clock *gp_walk_finish(const struct gp_walk *walk);
+// When the work of the host with the most of it has ended.
+struct gp_clock gp_walk_finish(const struct gp_walk *walk);
 
 // Between the files of the walk: works out the move's timings and what it waited for.
 void gp_observe(struct gp_walk *walk);

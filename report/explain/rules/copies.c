@@ -64,6 +64,7 @@ const struct gp_rule gp_rule_pageable_copy = {
     .least_percent = 4,
     .sureness = 1,
     .is_one_finding = true,
+    .is_wait = true,
 };
 
 static int64_t tiny_stake(const struct gp_move *move) {
@@ -84,9 +85,10 @@ static void merge_copies(const struct gp_move *move, const struct gp_tally *tall
 
 static char *tiny_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
     (void)trace;
-    return gp_format("%s copies of %s on average each followed several others like it, with no "
-                     "kernel between. Asking for a copy so small takes longer than doing it.",
-                     gp_show_count(tally->with_work).text, mean_size(tally).text);
+    return gp_format(
+        "%s copies of %s on average each followed several others like it, with little or "
+        "no work between. Asking for a copy so small takes longer than doing it.",
+        gp_show_count(tally->with_work).text, mean_size(tally).text);
 }
 
 const struct gp_rule gp_rule_tiny_copies = {
@@ -140,14 +142,14 @@ const struct gp_rule gp_rule_blocking_copy = {
     .evidence = blocking_evidence,
     .least_percent = 4,
     .sureness = 1,
+    .is_wait = true,
 };
 
-static int64_t exposed_copy_stake(const struct gp_move *move) {
-    const struct gp_item *copy = move->copy;
-    return copy && copy->facts & GP_CROSSES_LINK && !(copy->facts & GP_PAGEABLE) &&
-                   !gp_is_small_copy(copy)
-               ? move->recorded.work_ns
-               : GP_NO_MATCH;
+static int64_t bulk_copy_stake(const struct gp_move *move) {
+    const struct gp_item *work = &move->work;
+    bool is_bulk = move->has_work && work->facts & GP_CROSSES_LINK &&
+                   !(work->facts & GP_PAGEABLE) && !gp_is_small_copy(work);
+    return is_bulk ? move->recorded.work_ns : GP_NO_MATCH;
 }
 
 static void overlap(const struct gp_move *move, const struct gp_tally *tally,
@@ -177,7 +179,7 @@ const struct gp_rule gp_rule_exposed_copy = {
               "this one is computed.",
     .actions = GP_ACTION(GP_COPIES),
     .pools = GP_FROM(COPY),
-    .stake_ns = exposed_copy_stake,
+    .stake_ns = bulk_copy_stake,
     .fix = overlap,
     .evidence = exposed_copy_evidence,
     .holds = is_mostly_exposed,
@@ -185,6 +187,37 @@ const struct gp_rule gp_rule_exposed_copy = {
     .sureness = 0.7,
     .is_one_finding = true,
     .needs_exposure = true,
+};
+
+static void keep_on_gpu(const struct gp_move *move, const struct gp_tally *tally,
+                        struct gp_timing *timing) {
+    (void)move;
+    (void)tally;
+    timing->work_ns = 0;
+}
+
+static char *traffic_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
+    (void)trace;
+    return gp_format(
+        "%s copies moved %s at %.1f GB/s. That took %s, with too little compute to hide it behind.",
+        gp_show_count(tally->with_work).text, gp_show_bytes(tally->bytes).text,
+        gigabytes_a_second(tally), gp_show_duration(tally->work_ns).text);
+}
+
+const struct gp_rule gp_rule_copy_bound = {
+    .cause = "copy_bound",
+    .title = "Copying takes far longer than computing",
+    .advice = "Move less: keep on the GPU what is used again, send a narrower type and convert it "
+              "there, or do more with each piece once it has arrived.",
+    .actions = GP_ACTION(GP_COPIES) | GP_ACTION(GP_NO_CALL),
+    .pools = GP_FROM(COPY),
+    .stake_ns = bulk_copy_stake,
+    .fix = keep_on_gpu,
+    .evidence = traffic_evidence,
+    .least_percent = 60,
+    .sureness = 0.01,
+    .is_one_finding = true,
+    .is_at_best = true,
 };
 
 static int64_t communication_stake(const struct gp_move *move) {

@@ -101,8 +101,9 @@ static int64_t own_code_ns(const struct gp_move *move) {
     return ns >= move->dispatch_ns ? ns : GP_NO_MATCH;
 }
 
+// A loader may first record an event or allocate a buffer.
 static bool uploads(const struct gp_move *move) {
-    return move->has_work && move->copy && move->copy->facts & GP_TO_DEVICE;
+    return move->leads_to_upload && !(GP_ACTION(move->action) & GP_ANY_SYNC);
 }
 
 static int64_t input_stake(const struct gp_move *move) {
@@ -125,7 +126,8 @@ static char *input_evidence(const struct gp_tally *tally, const struct gp_trace 
     (void)trace;
     return gp_format("Before each of %s uploads from here, the host spent about %s in its own "
                      "code, and the GPU ran out of work meanwhile.",
-                     gp_show_count(tally->with_work).text, usual_gap(tally).text);
+                     gp_show_count(tally->with_work + tally->without_work).text,
+                     usual_gap(tally).text);
 }
 
 const struct gp_rule gp_rule_input_pipeline = {
@@ -133,7 +135,8 @@ const struct gp_rule gp_rule_input_pipeline = {
     .title = "The GPU waits for its input",
     .advice = "Prepare batches ahead of time, in other threads or processes (a DataLoader with "
               "more num_workers, and pin_memory=True), or decode and augment them on the GPU.",
-    .actions = GP_ACTION(GP_COPIES),
+    .actions = GP_ACTION(GP_COPIES) | GP_ACTION(GP_MARKS_STREAM) | GP_ACTION(GP_JOINS_STREAM) |
+               GP_ACTION(GP_ALLOCATES) | GP_ACTION(GP_FREES),
     .pools = GP_FROM(IDLE),
     .stake_ns = input_stake,
     .fix = take_off_thread,

@@ -42,6 +42,7 @@ const struct gp_rule gp_rule_sync = {
     .evidence = sync_evidence,
     .least_percent = 4,
     .sureness = 1,
+    .is_wait = true,
 };
 
 static int64_t allocation_stake(const struct gp_move *move) {
@@ -83,6 +84,7 @@ const struct gp_rule gp_rule_allocation = {
     .least_percent = 4,
     .sureness = 1.1,
     .is_one_finding = true,
+    .is_wait = true,
 };
 
 // The driver takes about this long to hand over to its own thread and back.
