@@ -8,6 +8,12 @@
 // before the trace began.
 #define MOST_CHUNKS_SEARCHED 64
 
+enum direction {
+    FORWARD,
+    BACKWARD,
+    AROUND_BACKWARD
+};
+
 struct pair {
     int64_t sequence;
     int64_t backward_ns;
@@ -19,27 +25,86 @@ struct pair {
 
 struct search {
     struct gp_view *view;
+    struct gp_cache *neighbours; // For while the join is using the view's cache.
     GP_ARRAY(struct pair) pairs;
     struct gp_map by_sequence;
-    struct gp_map verdicts; // Whether each name is that of a backward operator.
+    struct gp_map verdicts; // The direction of each name.
     uint32_t *pair_of_row;  // A position plus one, or 0.
 };
 
-static bool is_backward_name(struct search *search, int64_t name) {
+static enum direction direction_of(struct search *search, int64_t name) {
     int64_t *verdict = gp_map_at(&search->verdicts, name, -1);
     if (*verdict < 0) {
         const char *text = gp_trace_text(gp_view_trace(search->view), name);
-        *verdict = text && (strstr(text, "autograd::engine::") || strstr(text, "Backward"));
+        bool is_engine = text && strstr(text, "autograd::engine::");
+        bool is_backward = text && strstr(text, "Backward");
+        *verdict = is_engine && is_backward   ? AROUND_BACKWARD
+                   : is_engine || is_backward ? BACKWARD
+                                              : FORWARD;
     }
     return *verdict;
+}
+
+// The first row that starts at or after the moment.
+static size_t first_row_from(struct gp_batch *batch, int64_t time_ns) {
+    const int64_t *starts = gp_batch_role(batch, GP_ROLE_START);
+    size_t low = 0;
+    for (size_t high = gp_batch_chunk(batch)->rows; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (starts[middle] < time_ns) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static int64_t backward_sequence_in(struct search *search, struct gp_batch *ranges, int64_t thread,
+                                    struct gp_window span) {
+    const int64_t *starts = gp_batch_column(ranges, GP_FIELD(range, start));
+    const int64_t *threads = gp_batch_column(ranges, GP_FIELD(range, thread));
+    const int64_t *names = gp_batch_column(ranges, GP_FIELD(range, name));
+    size_t count = gp_batch_chunk(ranges)->rows;
+    for (size_t row = first_row_from(ranges, span.from_ns); row < count && starts[row] < span.to_ns;
+         row++) {
+        if (threads[row] == thread && direction_of(search, names[row]) == BACKWARD) {
+            return gp_batch_column(ranges, GP_FIELD(range, sequence))[row];
+        }
+    }
+    return GP_NULL;
+}
+
+// PyTorch's NVTX ranges leave the number off the engine's range around a backward operator, in
+// which gradients are summed and added up. The operator has it, and may lie in another chunk.
+static int64_t sequence_inside(struct search *search, struct gp_batch *ranges, size_t outer) {
+    int64_t thread = gp_batch_column(ranges, GP_FIELD(range, thread))[outer];
+    int64_t start_ns = gp_batch_column(ranges, GP_FIELD(range, start))[outer];
+    int64_t duration_ns = gp_batch_column(ranges, GP_FIELD(range, duration))[outer];
+    struct gp_window span = {start_ns, start_ns + GP_MAX(duration_ns, 0)};
+    int64_t sequence = backward_sequence_in(search, ranges, thread, span);
+    struct gp_chunks all = gp_trace_process_chunks(gp_view_trace(search->view), GP_RANGE,
+                                                   gp_view_chunk(search->view)->process);
+    for (size_t i = 0; i < all.count && sequence < 0; i++) {
+        const struct gp_chunk *chunk = &all.items[i];
+        if (chunk->first_ns < span.to_ns && chunk->last_ns >= span.from_ns) {
+            struct gp_batch *other = gp_cache_batch(search->neighbours, chunk);
+            sequence = other ? backward_sequence_in(search, other, thread, span) : GP_NULL;
+        }
+    }
+    return sequence;
 }
 
 static void note_backward(void *context, struct gp_batch *ranges, size_t range,
                           struct gp_rows rows) {
     struct search *search = context;
+    enum direction direction =
+        direction_of(search, gp_batch_column(ranges, GP_FIELD(range, name))[range]);
     int64_t sequence = gp_batch_column(ranges, GP_FIELD(range, sequence))[range];
-    if (sequence < 0 ||
-        !is_backward_name(search, gp_batch_column(ranges, GP_FIELD(range, name))[range])) {
+    if (sequence < 0 && direction == AROUND_BACKWARD) {
+        sequence = sequence_inside(search, ranges, range);
+    }
+    if (sequence < 0 || direction == FORWARD) {
         return;
     }
     int64_t start_ns = gp_batch_column(ranges, GP_FIELD(range, start))[range];
@@ -62,7 +127,7 @@ static void offer_forward_operators(struct search *search, struct gp_batch *rang
     const int64_t *threads = gp_batch_column(ranges, GP_FIELD(range, thread));
     for (size_t row = 0, count = gp_batch_chunk(ranges)->rows; row < count; row++) {
         int64_t at = sequences[row] < 0 ? -1 : gp_map_get(&search->by_sequence, sequences[row], -1);
-        if (at < 0 || is_backward_name(search, names[row])) {
+        if (at < 0 || direction_of(search, names[row]) != FORWARD) {
             continue;
         }
         for (; at >= 0; at = search->pairs.items[at].same_sequence) {
@@ -105,21 +170,6 @@ static void find_forward_operators(struct search *search) {
             }
         }
     }
-}
-
-// The first row that starts at or after the moment.
-static size_t first_row_from(struct gp_batch *batch, int64_t time_ns) {
-    const int64_t *starts = gp_batch_role(batch, GP_ROLE_START);
-    size_t low = 0;
-    for (size_t high = gp_batch_chunk(batch)->rows; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (starts[middle] < time_ns) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
 }
 
 // Shortens `before_ns` to the call that it takes the stack of.
@@ -172,7 +222,9 @@ void gp_places_move_to_forward(struct gp_places *places, struct gp_view *view, b
         return;
     }
     size_t rows = gp_view_chunk(view)->rows;
-    struct search search = {.view = view, .pair_of_row = gp_allocate(rows, sizeof(uint32_t))};
+    struct search search = {.view = view,
+                            .neighbours = gp_cache_create(trace, 2),
+                            .pair_of_row = gp_allocate(rows, sizeof(uint32_t))};
     struct gp_moments moments = {0};
     gp_moments_arrange_at(&moments, view, places->threads, places->times);
     gp_join_every_range(&(struct gp_range_join){view, gp_view_cache(view), &moments}, note_backward,
@@ -192,6 +244,7 @@ void gp_places_move_to_forward(struct gp_places *places, struct gp_view *view, b
         }
     }
     gp_moments_free(&moments);
+    gp_cache_free(search.neighbours);
     gp_map_free(&search.by_sequence);
     gp_map_free(&search.verdicts);
     free(search.pairs.items);

@@ -142,6 +142,23 @@ static void a_backward_kernel_has_the_line_of_its_forward_operator(void **state)
     program_free(&program);
 }
 
+static void gradients_summed_after_a_backward_operator_have_its_forward_line(void **state) {
+    (void)state;
+    struct made_program program = program_begin();
+    at_line(&program, "/src/model.py", 8);
+    run_operator(&program, "aten::addmm", 40);
+    program.thread = program.threads[1];
+    program.stack = push(&program, GP_NULL, "engine", NULL, GP_NULL, false);
+    int64_t start_ns = program.now_ns++;
+    run_operator(&program, "AddmmBackward0", 40);
+    run_operator(&program, "aten::sum", GP_NULL);
+    program_range(&program, start_ns, GP_SOURCE_OPERATOR,
+                  "autograd::engine::evaluate_function: AddmmBackward0", GP_NULL);
+    program_finish(&program, NULL);
+    expect(&program, "caller", "model.py:8|model.py:8|model.py:8|");
+    program_free(&program);
+}
+
 static void python_ranges_and_then_operators_serve_as_frames(void **state) {
     (void)state;
     struct made_program program = program_begin();
@@ -178,6 +195,7 @@ int main(void) {
         cmocka_unit_test(files_of_one_name_are_told_apart_by_folder),
         cmocka_unit_test(a_graph_node_has_the_line_and_range_that_captured_it),
         cmocka_unit_test(a_backward_kernel_has_the_line_of_its_forward_operator),
+        cmocka_unit_test(gradients_summed_after_a_backward_operator_have_its_forward_line),
         cmocka_unit_test(python_ranges_and_then_operators_serve_as_frames),
         cmocka_unit_test(work_has_the_external_id_of_its_call),
     };
