@@ -72,8 +72,10 @@ EXPORTED int InitializeInjection(void) {
         tracing_start();
         // Registered after CUPTI is loaded, so that it runs before CUPTI's own handlers do.
         atexit(on_exit_of_process);
+        at_quick_exit(on_exit_of_process);
         // Python's multiprocessing ends each forked worker with _exit, which runs no handler.
         modules_redirect("_exit", exit_at_once);
+        modules_redirect("_Exit", exit_at_once);
     }
     errno = saved_errno;
     return 1;

@@ -64,6 +64,19 @@ def test_the_copy_that_the_program_has_loaded_is_the_one_used(tmp_path):
 
 
 @fake_only
+def test_of_two_loaded_copies_the_newer_is_used_and_nothing_comes_twice(tmp_path):
+    copies = f"{FAKE}/cupti12/libcupti.so.12:{FAKE}/cupti13/libcupti.so.13"
+    preload = [
+        "env",
+        "ASAN_OPTIONS=verify_asan_link_order=0:detect_odr_violation=0",
+        f"LD_PRELOAD={copies}",
+    ]
+    trace = record_command(tmp_path, [*preload, SCENARIO, "basic"])
+    trace.assert_whole(kernels=10)
+    assert trace.property("cupti_version") == "130001"
+
+
+@fake_only
 @pytest.mark.parametrize("fake", ["newer", "shuffle", "first_id=4294966000,shuffle"])
 def test_longer_records_any_order_and_wrapping_ids_give_the_same_result(tmp_path, fake):
     trace = record(tmp_path, "ranges", 3000, fake=fake)

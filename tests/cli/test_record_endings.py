@@ -35,8 +35,9 @@ def test_work_that_ended_250_ms_before_a_fatal_signal_is_kept(tmp_path, number):
     assert f"killed by {number.name}" in trace.text("report")
 
 
-def test_nothing_is_lost_when_the_program_skips_its_exit_handlers(tmp_path):
-    record(tmp_path, "end-exit", 0, status=3).assert_whole(kernels=1000)
+@pytest.mark.parametrize("how", ["_exit", "_Exit", "quick_exit"])
+def test_nothing_is_lost_when_the_program_skips_its_exit_handlers(tmp_path, how):
+    record(tmp_path, "end-exit", 0, how, status=3).assert_whole(kernels=1000)
 
 
 def test_both_sides_of_an_exec_are_kept_as_two_processes(tmp_path):

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -36,6 +37,12 @@ static void end_by_segfault(char **arguments) {
 
 static void end_abruptly(char **arguments) {
     work_then_pause(arguments);
+    const char *how = arguments[0] && arguments[1] ? arguments[1] : "";
+    if (strcmp(how, "_Exit") == 0) {
+        _Exit(ABRUPT_STATUS);
+    } else if (strcmp(how, "quick_exit") == 0) {
+        quick_exit(ABRUPT_STATUS);
+    }
     _exit(ABRUPT_STATUS);
 }
 
@@ -93,7 +100,8 @@ static void destructors(char **arguments) {
 const struct scenario ending_scenarios[] = {
     {"end-kill", "[PAUSE_MS=0]", end_by_kill, PREAMBLE "dies of SIGKILL."},
     {"end-segv", "[PAUSE_MS=0]", end_by_segfault, PREAMBLE "dies of SIGSEGV."},
-    {"end-exit", "[PAUSE_MS=0]", end_abruptly, PREAMBLE "calls _exit(3)."},
+    {"end-exit", "[PAUSE_MS=0] [_Exit|quick_exit]", end_abruptly,
+     PREAMBLE "calls _exit(3), or that function."},
     {"end-exec", "[PAUSE_MS=0]", end_by_exec, PREAMBLE "execs 'scenario launches 10'."},
     {"end-running", "[PAUSE_MS=0] [SPIN_MS=200]", end_while_running,
      PREAMBLE "launches a spin of SPIN_MS and exits at once, with status 0."},
