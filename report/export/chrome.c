@@ -11,6 +11,9 @@
 #define EVENTS_FOR_CHROME 500000
 #define EVENTS_FOR_PERFETTO 3000000
 
+// For the keys and numbers between one text of an event and the next, an arrow's included.
+#define STRETCH_ROOM 512
+
 struct chrome {
     struct gp_output *output;
     struct gp_texts strings;
@@ -63,13 +66,14 @@ static void put_name(struct chrome *chrome, int64_t name) {
     }
 }
 
+static char *spell_place(char *at, struct gp_track track, int64_t time_ns) {
+    at = gp_spell_integer(gp_spell(at, ",\"pid\":"), track.pid);
+    at = gp_spell_integer(gp_spell(at, ",\"tid\":"), track.tid);
+    return gp_spell_thousandths(gp_spell(at, ",\"ts\":"), time_ns);
+}
+
 static void put_place(struct gp_output *output, struct gp_track track, int64_t time_ns) {
-    gp_put_string(output, ",\"pid\":");
-    gp_put_integer(output, track.pid);
-    gp_put_string(output, ",\"tid\":");
-    gp_put_integer(output, track.tid);
-    gp_put_string(output, ",\"ts\":");
-    gp_put_thousandths(output, time_ns);
+    gp_output_advance(output, spell_place(gp_output_reserve(output, STRETCH_ROOM), track, time_ns));
 }
 
 static void put_metadata(struct chrome *chrome, const char *subject, struct gp_track track,
@@ -97,59 +101,54 @@ static void name_track(void *context, struct gp_track track, const char *name, i
     put_metadata(context, "thread", track, name, order);
 }
 
-static void put_argument(struct chrome *chrome, const struct gp_argument *argument) {
+static char *spell_triple(char *at, const int64_t *triple) {
+    at = gp_spell_integer(gp_spell(at, "["), triple[0]);
+    at = gp_spell_integer(gp_spell(at, ","), triple[1]);
+    at = gp_spell_integer(gp_spell(at, ","), triple[2]);
+    return gp_spell(at, "]");
+}
+
+static void put_argument(struct chrome *chrome, const struct gp_argument *argument, bool is_first) {
     struct gp_output *output = chrome->output;
-    gp_put_char(output, '"');
-    gp_put_bytes(output, argument->key, argument->key_size);
-    gp_put_string(output, "\":");
+    char *at = gp_output_reserve(output, argument->key_size + STRETCH_ROOM);
+    at = is_first ? gp_spell(at, "\"") : gp_spell(at, ",\"");
+    at = gp_spell(mempcpy(at, argument->key, argument->key_size), "\":");
     if (argument->type == GP_ARGUMENT_INTEGER) {
-        gp_put_integer(output, argument->value);
+        at = gp_spell_integer(at, argument->value);
     } else if (argument->type == GP_ARGUMENT_THOUSANDTHS) {
-        gp_put_thousandths(output, argument->value);
-    } else if (argument->type == GP_ARGUMENT_REAL) {
+        at = gp_spell_thousandths(at, argument->value);
+    } else if (argument->type == GP_ARGUMENT_TRIPLE) {
+        at = spell_triple(at, argument->triple);
+    }
+    gp_output_advance(output, at);
+    if (argument->type == GP_ARGUMENT_REAL) {
         gp_put_real(output, gp_to_real(argument->value));
     } else if (argument->type == GP_ARGUMENT_TEXT) {
         gp_texts_put(&chrome->strings, output, argument->value);
-    } else {
-        for (int axis = 0; axis < 3; axis++) {
-            gp_put_char(output, axis == 0 ? '[' : ',');
-            gp_put_integer(output, argument->triple[axis]);
-        }
-        gp_put_char(output, ']');
     }
 }
 
 static void put_arguments(struct chrome *chrome, const struct gp_slice *slice) {
-    gp_put_string(chrome->output, ",\"args\":{");
     for (int i = 0; i < slice->argument_count; i++) {
         const struct gp_argument *argument = &slice->arguments[i];
-        bool is_members = argument->type == GP_ARGUMENT_MEMBERS;
-        if (is_members && gp_texts_get(&chrome->members, argument->value).size == 0) {
-            continue;
-        }
-        if (i > 0) {
-            gp_put_char(chrome->output, ',');
-        }
-        if (is_members) {
+        if (argument->type != GP_ARGUMENT_MEMBERS) {
+            put_argument(chrome, argument, i == 0);
+        } else if (gp_texts_get(&chrome->members, argument->value).size > 0) {
+            gp_put_string(chrome->output, i == 0 ? "" : ",");
             gp_texts_put(&chrome->members, chrome->output, argument->value);
-        } else {
-            put_argument(chrome, argument);
         }
     }
-    gp_put_string(chrome->output, "}}");
 }
 
 // Each arrow has an id of its own, since chrome://tracing lets only one end match a start.
-static void put_arrow(struct chrome *chrome, const struct gp_slice *slice) {
-    struct gp_output *output = chrome->output;
-    gp_put_string(output, ",\n{\"ph\":\"s\",\"cat\":\"ac2g\",\"name\":\"ac2g\",\"id\":");
-    gp_put_integer(output, slice->arrow.id);
-    put_place(output, slice->arrow.from, slice->arrow.from_ns);
-    gp_put_string(output,
-                  "},\n{\"ph\":\"f\",\"bp\":\"e\",\"cat\":\"ac2g\",\"name\":\"ac2g\",\"id\":");
-    gp_put_integer(output, slice->arrow.id);
-    put_place(output, slice->track, slice->start_ns);
-    gp_put_char(output, '}');
+static char *spell_arrow(char *at, const struct gp_slice *slice) {
+    at = gp_spell(at, ",\n{\"ph\":\"s\",\"cat\":\"ac2g\",\"name\":\"ac2g\",\"id\":");
+    at = gp_spell_integer(at, slice->arrow.id);
+    at = spell_place(at, slice->arrow.from, slice->arrow.from_ns);
+    at = gp_spell(at, "},\n{\"ph\":\"f\",\"bp\":\"e\",\"cat\":\"ac2g\",\"name\":\"ac2g\",\"id\":");
+    at = gp_spell_integer(at, slice->arrow.id);
+    at = spell_place(at, slice->track, slice->start_ns);
+    return gp_spell(at, "}");
 }
 
 static void draw(void *context, const struct gp_slice *slice) {
@@ -169,15 +168,14 @@ static void draw(void *context, const struct gp_slice *slice) {
         gp_texts_put(&chrome->strings, output, slice->category_text);
     }
     put_name(chrome, slice->name);
-    put_place(output, slice->track, slice->start_ns);
+    char *at = spell_place(gp_output_reserve(output, STRETCH_ROOM), slice->track, slice->start_ns);
     if (slice->duration_ns != GP_NULL) {
-        gp_put_string(output, ",\"dur\":");
-        gp_put_thousandths(output, slice->duration_ns);
+        at = gp_spell_thousandths(gp_spell(at, ",\"dur\":"), slice->duration_ns);
     }
+    gp_output_advance(output, gp_spell(at, ",\"args\":{"));
     put_arguments(chrome, slice);
-    if (slice->arrow.id) {
-        put_arrow(chrome, slice);
-    }
+    at = gp_spell(gp_output_reserve(output, STRETCH_ROOM), "}}");
+    gp_output_advance(output, slice->arrow.id ? spell_arrow(at, slice) : at);
 }
 
 static void count(void *context, int32_t pid, int64_t name, int64_t time_ns, double value) {

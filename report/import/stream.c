@@ -147,7 +147,7 @@ static void *decode_ahead(void *context) {
 
 // Not for a pipe, where a thread could be stuck in read() when the import has already failed.
 static void start_reading_ahead(struct gp_stream *stream) {
-    if (stream->top > 0 && stream->is_seekable && !stream->layers[stream->top].has_ended) {
+    if (stream->is_seekable && !stream->layers[stream->top].has_ended) {
         stream->blocks = gp_resize(NULL, GP_RELAY_SLOTS, GP_BLOCK_SIZE);
         gp_relay_start(&stream->ahead, decode_ahead, stream);
     }

@@ -6,10 +6,9 @@
 
 #include "gpuperf/memory.h"
 
-enum {
-    BUFFER_SIZE = 256 << 10,
-    LONGEST_NUMBER = 32
-};
+#define BUFFER_SIZE (256 << 10)
+#define EIGHT_DIGITS 100000000
+#define EIGHT_ZEROS UINT64_C(0x3030303030303030)
 
 struct gp_output gp_output_to_sink(gp_output_sink *sink, void *context) {
     return (struct gp_output){
@@ -53,53 +52,55 @@ void gp_output_make_room(struct gp_output *output, size_t size) {
     output->start = gp_grow(output->start, &output->capacity, output->size + size + 1, 1);
 }
 
-static const char digit_pairs[] = "0001020304050607080910111213141516171819"
-                                  "2021222324252627282930313233343536373839"
-                                  "4041424344454647484950515253545556575859"
-                                  "6061626364656667686970717273747576777879"
-                                  "8081828384858687888990919293949596979899";
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are stored eight at a time");
 
-static size_t count_digits(uint64_t value) {
-    size_t digits = 1;
-    for (; value >= 10000; value /= 10000) {
-        digits += 4;
-    }
-    return digits + (value >= 10) + (value >= 100) + (value >= 1000);
+// One digit to a byte, the first in the lowest. Each step splits all parts in two at once, dividing
+// by a multiplication and a shift.
+static inline uint64_t split_into_digits(uint32_t value) {
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+    uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+    return tens | (pairs - 10 * tens) << 8;
 }
 
-static void put_digits(struct gp_output *output, bool is_negative, uint64_t value) {
-    char *first = gp_output_reserve(output, LONGEST_NUMBER);
-    size_t size = is_negative + count_digits(value);
-    char *at = first + size;
-    output->size += size;
-    *first = '-';
-    for (; value >= 100; value /= 100) {
-        at -= 2;
-        memcpy(at, &digit_pairs[value % 100 * 2], 2);
+// Leaves out the first `skipped` of the eight.
+static inline char *spell_digits(char *at, uint64_t digits, int skipped) {
+    uint64_t text = (digits | EIGHT_ZEROS) >> (8 * skipped);
+    memcpy(at, &text, sizeof text);
+    return at + sizeof text - skipped;
+}
+
+static char *spell_unsigned(char *at, uint64_t value) {
+    if (value >= EIGHT_DIGITS) {
+        at = spell_unsigned(at, value / EIGHT_DIGITS);
+        return spell_digits(at, split_into_digits(value % EIGHT_DIGITS), 0);
     }
-    if (value >= 10) {
-        memcpy(at - 2, &digit_pairs[value * 2], 2);
-    } else {
-        at[-1] = (char)('0' + value);
-    }
+    uint64_t digits = split_into_digits(value);
+    const uint64_t last_digit = UINT64_C(1) << 56; // Which stays even if it is a zero.
+    return spell_digits(at, digits, __builtin_ctzll(digits | last_digit) / 8);
 }
 
 static uint64_t magnitude(int64_t value) {
     return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
+char *gp_spell_integer(char *at, int64_t value) {
+    return spell_unsigned(value < 0 ? gp_spell(at, "-") : at, magnitude(value));
+}
+
+char *gp_spell_thousandths(char *at, int64_t value) {
+    at = spell_unsigned(value < 0 ? gp_spell(at, "-") : at, magnitude(value) / 1000);
+    return spell_digits(gp_spell(at, "."), split_into_digits(magnitude(value) % 1000), 5);
+}
+
 void gp_put_integer(struct gp_output *output, int64_t value) {
-    put_digits(output, value < 0, magnitude(value));
+    gp_output_advance(output, gp_spell_integer(gp_output_reserve(output, GP_NUMBER_ROOM), value));
 }
 
 void gp_put_thousandths(struct gp_output *output, int64_t value) {
-    put_digits(output, value < 0, magnitude(value) / 1000);
-    unsigned fraction = magnitude(value) % 1000;
-    char *at = gp_output_reserve(output, 4);
-    at[0] = '.';
-    at[1] = (char)('0' + fraction / 100);
-    memcpy(at + 2, &digit_pairs[fraction % 100 * 2], 2);
-    output->size += 4;
+    gp_output_advance(output,
+                      gp_spell_thousandths(gp_output_reserve(output, GP_NUMBER_ROOM), value));
 }
 
 void gp_put_real(struct gp_output *output, double value) {
@@ -107,10 +108,10 @@ void gp_put_real(struct gp_output *output, double value) {
         gp_put_integer(output, (int64_t)value);
         return;
     }
-    char *at = gp_output_reserve(output, LONGEST_NUMBER);
-    int size = snprintf(at, LONGEST_NUMBER, "%.15g", value);
+    char *at = gp_output_reserve(output, GP_NUMBER_ROOM);
+    int size = snprintf(at, GP_NUMBER_ROOM, "%.15g", value);
     if (strtod(at, NULL) != value) {
-        size = snprintf(at, LONGEST_NUMBER, "%.17g", value);
+        size = snprintf(at, GP_NUMBER_ROOM, "%.17g", value);
     }
     output->size += size;
 }

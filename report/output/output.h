@@ -62,4 +62,19 @@ void gp_put_real(struct gp_output *output, double value);
 __attribute__((format(printf, 2, 3))) void gp_put_format(struct gp_output *output,
                                                          const char *format, ...);
 
+// For the busiest loops: reserve room once, spell several things into it, and advance to their end.
+// Each returns the end of what it wrote. A number may use all of this room while it is written.
+#define GP_NUMBER_ROOM ((size_t)32)
+
+static inline char *gp_spell(char *at, const char *string) {
+    return mempcpy(at, string, strlen(string));
+}
+
+char *gp_spell_integer(char *at, int64_t value);
+char *gp_spell_thousandths(char *at, int64_t value);
+
+static inline void gp_output_advance(struct gp_output *output, const char *end) {
+    output->size = end - output->start;
+}
+
 #endif

@@ -31,6 +31,17 @@ static void numbers_are_exact(void **state) {
     ASSERT_PUTS("0.30000000000000004", gp_put_real, 0.30000000000000004);
 }
 
+static void integers_of_every_length_match_printf(void **state) {
+    (void)state;
+    char expected[GP_NUMBER_ROOM];
+    for (int64_t unit = 1; unit <= INT64_C(100000000000000); unit *= 10) {
+        for (int64_t value = -unit; value <= 10000 * unit; value += unit) {
+            snprintf(expected, sizeof expected, "%lld", (long long)value);
+            ASSERT_PUTS(expected, gp_put_integer, value);
+        }
+    }
+}
+
 static void names_stay_text(void **state) {
     (void)state;
     ASSERT_ESCAPES("\"\\\"\\\\\\u0000\\\\xff\"", gp_put_json_string, "\"\\\0\xff");
@@ -75,6 +86,7 @@ static void the_first_failure_is_kept_and_ends_the_writing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_exact),
+cmocka_unit_test(integers_of_every_length_match_printf),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(json_wraps_its_outer_levels_and_writes_the_unknown_as_null),
         cmocka_unit_test(the_first_failure_is_kept_and_ends_the_writing),
