@@ -1,6 +1,8 @@
 // Writes properties, notices and losses.
 #include "journal.h"
 
+#include "gpuperf/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -59,21 +61,12 @@ void gp_journal_loss(struct gp_journal *journal, int64_t process, const char *ca
     free(warning);
 }
 
-static void append_quoted(struct gp_buffer *line, const char *word) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-                                "%+,-./:=@_";
-    bool needs_quotes = !*word || word[strspn(word, plain)];
-    gp_buffer_append(line, "'", needs_quotes);
-    for (; *word; word++) {
-        gp_buffer_append(line, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    }
-    gp_buffer_append(line, "'", needs_quotes);
-}
-
 int64_t gp_journal_command(struct gp_journal *journal, char *const *words) {
     struct gp_buffer line = {0};
     for (; *words; words++) {
-        append_quoted(&line, *words);
+        char *word = gp_shell_word(*words);
+        gp_buffer_append(&line, word, strlen(word));
+        free(word);
         gp_buffer_append(&line, words[1] ? " " : "", 1);
     }
     int64_t id = gp_writer_text(journal->writer, (const char *)line.bytes);

@@ -41,6 +41,7 @@ add_library(report STATIC
   export/perfetto.c
   export/pprof.c
   export/projection.c
+  export/spool.c
   export/sqlite.c
   export/table.c
   export/timeline.c
@@ -76,7 +77,6 @@ add_library(report STATIC
   import/nsys/descriptor.c
   import/nsys/nsys.c
   import/nsys/nvtx.c
-  import/relay.c
   import/stream.c
   import/texts.c
   import/tokens.c
@@ -86,6 +86,7 @@ add_library(report STATIC
   output/protobuf.c
   output/texts.c
   progress.c
+  relay.c
   scan/cache.c
   scan/filter.c
   scan/join_calls.c

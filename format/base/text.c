@@ -91,3 +91,17 @@ void gp_suggest(struct gp_suggestion *suggestion, const char *candidate) {
         suggestion->distance = distance;
     }
 }
+
+char *gp_shell_word(const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                "%+,-./:=@_";
+    struct gp_buffer copy = {0};
+    bool needs_quotes = !*word || word[strspn(word, plain)];
+    gp_buffer_append(&copy, "'", needs_quotes);
+    for (; *word; word++) {
+        gp_buffer_append(&copy, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    }
+    gp_buffer_append(&copy, "'", needs_quotes);
+    gp_buffer_append(&copy, "", 1);
+    return (char *)copy.bytes;
+}

@@ -30,6 +30,9 @@ size_t gp_utf8_decode(const char *text, size_t size, uint32_t *code_point);
 char *gp_printable(const char *text);
 void gp_print_safely(FILE *stream, const char *text);
 
+// A copy that a shell reads as this one word, quoted if it must be. The caller frees it.
+char *gp_shell_word(const char *word);
+
 // Finds the word that the user probably meant: offer every candidate, then read `best`.
 struct gp_suggestion {
     const char *typed;

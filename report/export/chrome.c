@@ -1,7 +1,7 @@
 // The timeline as Chrome trace JSON, in the dialect of torch.profiler.
 #include <yajl/yajl_parse.h>
 
-#include "export/timeline.h"
+#include "export/describe.h"
 #include "gpuperf/text.h"
 #include "output/escape.h"
 #include "output/json.h"
@@ -18,6 +18,7 @@ struct chrome {
     struct gp_output *output;
     struct gp_texts strings;
     struct gp_texts members;
+    struct gp_texts launches;
     bool has_events;
 };
 
@@ -84,7 +85,8 @@ static void put_metadata(struct chrome *chrome, const char *subject, struct gp_t
     put_place(output, track, 0);
     gp_put_string(output, ",\"args\":{\"name\":");
     gp_put_json_string(output, name, strlen(name));
-    gp_put_string(output, "}}");
+    // An import must know before the first slice, also if the header is moved or cut away.
+    gp_put_string(output, ",\"exporter\":\"gpuperf\"}}");
     begin_event(chrome);
     gp_put_format(output, "\"M\",\"name\":\"%s_sort_index\"", subject);
     put_place(output, track, 0);
@@ -108,8 +110,9 @@ static char *spell_triple(char *at, const int64_t *triple) {
     return gp_spell(at, "]");
 }
 
-static void put_argument(struct chrome *chrome, const struct gp_argument *argument, bool is_first) {
-    struct gp_output *output = chrome->output;
+// The caller adds the value of a text.
+static void put_argument(struct gp_output *output, const struct gp_argument *argument,
+                         bool is_first) {
     char *at = gp_output_reserve(output, argument->key_size + STRETCH_ROOM);
     at = is_first ? gp_spell(at, "\"") : gp_spell(at, ",\"");
     at = gp_spell(mempcpy(at, argument->key, argument->key_size), "\":");
@@ -123,19 +126,38 @@ static void put_argument(struct chrome *chrome, const struct gp_argument *argume
     gp_output_advance(output, at);
     if (argument->type == GP_ARGUMENT_REAL) {
         gp_put_real(output, gp_to_real(argument->value));
-    } else if (argument->type == GP_ARGUMENT_TEXT) {
-        gp_texts_put(&chrome->strings, output, argument->value);
     }
 }
 
+static void put_launch(struct gp_output *output, const struct gp_trace *trace, int64_t launch) {
+    struct gp_slice slice;
+    gp_describe_launch(trace, launch, &slice);
+    for (int i = 0; i < slice.argument_count; i++) {
+        put_argument(output, &slice.arguments[i], i == 0);
+    }
+}
+
+// There may be none.
+static void put_ready_members(struct gp_output *output, struct gp_escaped members, bool is_first) {
+    if (members.size > 0 && !is_first) {
+        gp_put_char(output, ',');
+    }
+    gp_put_bytes(output, members.bytes, members.size);
+}
+
 static void put_arguments(struct chrome *chrome, const struct gp_slice *slice) {
+    struct gp_output *output = chrome->output;
     for (int i = 0; i < slice->argument_count; i++) {
         const struct gp_argument *argument = &slice->arguments[i];
-        if (argument->type != GP_ARGUMENT_MEMBERS) {
-            put_argument(chrome, argument, i == 0);
-        } else if (gp_texts_get(&chrome->members, argument->value).size > 0) {
-            gp_put_string(chrome->output, i == 0 ? "" : ",");
-            gp_texts_put(&chrome->members, chrome->output, argument->value);
+        if (argument->type == GP_ARGUMENT_LAUNCH) {
+            put_ready_members(output, gp_texts_get(&chrome->launches, argument->value), i == 0);
+        } else if (argument->type == GP_ARGUMENT_MEMBERS) {
+            put_ready_members(output, gp_texts_get(&chrome->members, argument->value), i == 0);
+        } else {
+            put_argument(output, argument, i == 0);
+        }
+        if (argument->type == GP_ARGUMENT_TEXT) {
+            gp_texts_put(&chrome->strings, output, argument->value);
         }
     }
 }
@@ -270,6 +292,7 @@ bool gp_export_chrome(struct gp_export *job, struct gp_error *error) {
         .output = job->output,
         .strings = {.trace = job->trace, .escape = gp_put_json_string},
         .members = {.trace = job->trace, .escape = put_members},
+        .launches = {.trace = job->trace, .render = put_launch},
     };
     struct gp_canvas canvas = {.context = &chrome,
                                .name_group = name_group,
@@ -286,6 +309,7 @@ bool gp_export_chrome(struct gp_export *job, struct gp_error *error) {
     gp_json_end(&json);
     gp_texts_free(&chrome.strings);
     gp_texts_free(&chrome.members);
+    gp_texts_free(&chrome.launches);
     if (!gp_export_is_stopped(job)) {
         warn_of_size(job);
     }

@@ -73,12 +73,19 @@ static void add_load(struct gp_slice *slice, const struct gp_device_row *device,
     }
 }
 
-static void add_kernel(struct gp_slice *slice, const struct gp_trace *trace,
-                       const struct gp_kernel_row *kernel) {
-    const struct gp_shape_row *shape = GP_GET(trace, shape, kernel->shape);
+// A launch is a shape on a stream, which tells the device and may be unknown.
+static int64_t launch_of(const struct gp_kernel_row *kernel) {
+    int64_t stream = kernel->stream == GP_NULL ? 0 : kernel->stream + 1;
+    return kernel->shape == GP_NULL ? GP_NULL : stream << 32 | kernel->shape;
+}
+
+void gp_describe_launch(const struct gp_trace *trace, int64_t launch, struct gp_slice *slice) {
+    const struct gp_shape_row *shape = GP_GET(trace, shape, (uint32_t)launch);
     const int64_t *fields = (const int64_t *)shape;
+    int64_t stream = launch >> 32 ? (launch >> 32) - 1 : GP_NULL;
     const struct gp_device_row *device =
-        GP_GET(trace, device, GP_GET(trace, stream, kernel->stream)->device);
+        GP_GET(trace, device, GP_GET(trace, stream, stream)->device);
+    slice->argument_count = 0;
     add_triple(slice, "grid", fields + GP_FIELD(shape, grid_x));
     add_triple(slice, "block", fields + GP_FIELD(shape, block_x));
     add_triple(slice, "cluster", fields + GP_FIELD(shape, cluster_x));
@@ -87,6 +94,10 @@ static void add_kernel(struct gp_slice *slice, const struct gp_trace *trace,
     if (device->sm_count > 0) {
         add_load(slice, device, shape);
     }
+}
+
+static void add_kernel(struct gp_slice *slice, const struct gp_kernel_row *kernel) {
+    ADD(LAUNCH, "launch", launch_of(kernel));
     ADD(MEMBERS, "arguments", kernel->arguments);
 }
 
@@ -201,7 +212,7 @@ void gp_describe(const struct gp_trace *trace, const struct gp_event *event, int
     switch (event->kind) {
     case GP_KERNEL:
         slice->category = "kernel";
-        add_kernel(slice, trace, row);
+        add_kernel(slice, row);
         break;
     case GP_MEMCPY:
         slice->category = "gpu_memcpy";

@@ -12,4 +12,7 @@
 void gp_describe(const struct gp_trace *trace, const struct gp_event *event, int32_t pid,
                  struct gp_slice *slice);
 
+// Sets only the arguments, to the numbers that the value of a GP_ARGUMENT_LAUNCH stands for.
+void gp_describe_launch(const struct gp_trace *trace, int64_t launch, struct gp_slice *slice);
+
 #endif

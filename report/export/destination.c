@@ -7,14 +7,13 @@
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "export/export.h"
+#include "export/spool.h"
 #include "gpuperf/memory.h"
 
 struct destination {
     int fd;
-    gzFile compressor; // Or NULL.
     struct gp_output output;
     sigset_t held_signals; // They wait until the unfinished file has been removed.
 };
@@ -49,39 +48,39 @@ static bool cannot_write(const struct gp_export *job, int cause, struct gp_error
                    strerror(cause));
 }
 
-static int write_bytes(void *context, const char *bytes, size_t size) {
-    const struct destination *destination = context;
-    while (size > 0) {
-        errno = 0;
-        ssize_t written = destination->compressor ? gzwrite(destination->compressor, bytes, size)
-                                                  : write(destination->fd, bytes, size);
-        if (written > 0) {
-            bytes += written;
-            size -= written;
-        } else if (errno != EINTR) {
-            return errno ? errno : EIO;
+static bool has_extension(const char *name, const char *extension) {
+    const char *last = strrchr(name, '.');
+    return last && strcmp(last, extension) == 0;
+}
+
+// A name must not promise a compression that the content lacks.
+static bool check_extension(const struct gp_exporter *exporter, const char *name,
+                            struct gp_error *error) {
+    static const char *const extensions[] = {".gz", ".zst", ".xz", ".bz2", ".zip"};
+    bool is_stream = exporter->medium <= GP_MEDIUM_BINARY;
+    for (size_t i = is_stream; i < GP_COUNT_OF(extensions); i++) {
+        if (has_extension(name, extensions[i])) {
+            return gp_fail_usage(error, "--%s cannot write %s files; %s", exporter->option,
+                                 extensions[i],
+                                 is_stream ? "end the name in .gz, or pipe - into a compressor"
+                                           : "give it a plain name");
         }
     }
-    return 0;
+    return true;
 }
 
 static bool write_stream(const struct gp_exporter *exporter, struct gp_export *job,
                          struct destination *destination, struct gp_error *error) {
-    const char *extension = strrchr(job->name, '.');
-    if (extension && strcmp(extension, ".gz") == 0) {
-        // The fastest level: traces repeat themselves so much that the others gain little.
-        destination->compressor = gzdopen(dup(destination->fd), "wb1");
-        if (!destination->compressor) {
-            return cannot_write(job, errno, error);
-        }
+    struct gp_spool *spool = gp_spool_open(destination->fd, has_extension(job->name, ".gz"));
+    if (!spool) {
+        return cannot_write(job, errno, error);
     }
-    destination->output = gp_output_to_sink(write_bytes, destination);
+    destination->output = gp_output_to_sink(gp_spool_write, spool);
     job->output = &destination->output;
     bool is_written = exporter->write(job, error);
     int failure = gp_output_close(&destination->output);
-    if (destination->compressor && gzclose(destination->compressor) != Z_OK && !failure) {
-        failure = errno ? errno : EIO;
-    }
+    int late_failure = gp_spool_close(spool);
+    failure = failure ? failure : late_failure;
     return is_written && (!failure || failure == EPIPE || cannot_write(job, failure, error));
 }
 
@@ -223,6 +222,9 @@ static bool names_descriptor(const char *name) {
 
 bool gp_export_to(const struct gp_exporter *exporter, struct gp_export *job,
                   struct gp_error *error) {
+    if (!check_extension(exporter, job->name, error)) {
+        return false;
+    }
     struct destination destination = {0};
     sigemptyset(&destination.held_signals);
     struct gp_export bound = *job;

@@ -1,5 +1,5 @@
 // The timeline as Perfetto's own format: TrackEvent packets on one sequence, with interned names.
-#include "export/timeline.h"
+#include "export/describe.h"
 #include "gpuperf/map.h"
 #include "gpuperf/text.h"
 #include "output/escape.h"
@@ -173,6 +173,18 @@ static void put_argument(struct perfetto *perfetto, const struct gp_argument *ar
     gp_proto_end(packet, begun);
 }
 
+static void put_arguments(struct perfetto *perfetto, const struct gp_slice *slice) {
+    for (int i = 0; i < slice->argument_count; i++) {
+        if (slice->arguments[i].type == GP_ARGUMENT_LAUNCH) {
+            struct gp_slice launch;
+            gp_describe_launch(perfetto->trace, slice->arguments[i].value, &launch);
+            put_arguments(perfetto, &launch);
+        } else {
+            put_argument(perfetto, &slice->arguments[i]);
+        }
+    }
+}
+
 static struct gp_output *begin_event(struct perfetto *perfetto, int64_t uuid, int64_t time_ns) {
     struct gp_output *packet = begin_packet(perfetto, PACKET_EVENT, time_ns);
     gp_proto_integer(packet, EVENT_TRACK, uuid);
@@ -189,9 +201,7 @@ static void open_slice(void *context, const struct gp_slice *slice) {
     gp_proto_integer(
         packet, EVENT_NAME,
         intern(perfetto, INTERNED_NAME, slice->name == GP_NULL ? GP_UNNAMED : NULL, slice->name));
-    for (int i = 0; i < slice->argument_count; i++) {
-        put_argument(perfetto, &slice->arguments[i]);
-    }
+    put_arguments(perfetto, slice);
     end_packet(perfetto);
 }
 

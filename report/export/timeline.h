@@ -19,6 +19,7 @@ enum gp_argument_type {
     GP_ARGUMENT_TEXT,
     GP_ARGUMENT_TRIPLE,
     GP_ARGUMENT_MEMBERS, // A text that should be a JSON object of more arguments.
+    GP_ARGUMENT_LAUNCH, // Stands for those that gp_describe_launch gives, which many kernels share.
 };
 
 struct gp_argument {

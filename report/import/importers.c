@@ -43,6 +43,13 @@ static bool has_suffix(const char *name, const char *suffix) {
     return size >= strlen(suffix) && strcmp(name + size - strlen(suffix), suffix) == 0;
 }
 
+static void advise(const char *name, const char *what, const char *command,
+                   struct gp_error *error) {
+    char *word = gp_shell_word(name);
+    gp_fail(error, "%s is %s; first run: %s %s", name, what, command, word);
+    free(word);
+}
+
 static void explain_unknown(struct gp_source *source, struct gp_chars head,
                             struct gp_error *error) {
     const size_t tar_magic_offset = 257;
@@ -57,17 +64,20 @@ static void explain_unknown(struct gp_source *source, struct gp_chars head,
     bool is_report = has_suffix(name, ".nsys-rep") || has_suffix(name, ".qdrep");
     for (size_t i = 0; i < GP_COUNT_OF(lookalikes); i++) {
         if (is_report || gp_begins_with(head, lookalikes[i].magic)) {
-            gp_fail(error, "%s is %s; first run: %s %s", name, lookalikes[i].what,
-                    lookalikes[i].command, name);
+            advise(name, lookalikes[i].what, lookalikes[i].command, error);
             return;
         }
     }
     if (head.size > tar_magic_offset + strlen("ustar") &&
         memcmp(head.bytes + tar_magic_offset, "ustar", strlen("ustar")) == 0) {
-        gp_fail(error, "%s is a tar archive; first run: tar -xf %s", name, name);
+        advise(name, "a tar archive", "tar -xf", error);
         return;
     }
-    int shown = 0;
+    if (has_suffix(name, ".pftrace") || has_suffix(name, ".perfetto-trace")) {
+        advise(name, "Perfetto's protobuf", "traceconv json", error);
+        return;
+    }
+    int shown = 1; // A line break, if it is first, is shown as its code.
     while (shown < EXCERPT_SIZE && (size_t)shown < head.size && head.bytes[shown] &&
            head.bytes[shown] != '\n') {
         shown++;

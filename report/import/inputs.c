@@ -20,6 +20,8 @@ struct inputs {
     const struct stat *output;
     GP_ARRAY(struct gp_trace_source) sources; // Their names are owned.
     GP_ARRAY(struct skipped_file) skipped;
+    struct gp_map seen; // The files among the sources, by device and inode.
+    size_t repeats;
 };
 
 static bool is_output(const struct inputs *inputs, const struct stat *status) {
@@ -29,12 +31,26 @@ static bool is_output(const struct inputs *inputs, const struct stat *status) {
 
 static bool add_source(struct inputs *inputs, struct gp_source *source, struct gp_error *error) {
     struct stat status;
-    if (fstat(source->fd, &status) == 0 && is_output(inputs, &status)) {
+    if (fstat(source->fd, &status) != 0) {
+        return gp_fail(error, "cannot read %s: %s", source->name, strerror(errno));
+    }
+    if (is_output(inputs, &status)) {
         return gp_fail_usage(error, "%s is both an input and the output; give -o another name",
                              source->name);
     }
+    // Such as through a link named "latest", which would double every total.
+    int64_t identity = GP_KEY((int64_t)status.st_dev, (int64_t)status.st_ino);
+    const int64_t *earlier = gp_map_find(&inputs->seen, identity);
+    if (earlier && S_ISREG(status.st_mode)) {
+        char *reason = gp_format("skipped a file: %s was read already, as %s", source->name,
+                                 inputs->sources.items[*earlier].name);
+        GP_PUSH(inputs->skipped, (struct skipped_file){reason, false});
+        inputs->repeats++;
+        return true;
+    }
     int fd = gp_source_as_trace(source, error);
     if (fd >= 0) {
+        gp_map_set(&inputs->seen, identity, (int64_t)inputs->sources.count);
         GP_PUSH(inputs->sources, (struct gp_trace_source){gp_format("%s", source->name), fd});
     }
     return fd >= 0;
@@ -77,7 +93,7 @@ static bool add_folder(struct inputs *inputs, const char *folder, struct gp_erro
     if (count < 0) {
         return gp_fail(error, "cannot read the folder %s: %s", folder, strerror(errno));
     }
-    size_t sources_before = inputs->sources.count;
+    size_t traces_before = inputs->sources.count + inputs->repeats;
     size_t skipped_before = inputs->skipped.count;
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
     bool is_added = true;
@@ -88,7 +104,7 @@ static bool add_folder(struct inputs *inputs, const char *folder, struct gp_erro
         free(entries[i]);
     }
     free(entries);
-    if (is_added && inputs->sources.count == sources_before) {
+    if (is_added && inputs->sources.count + inputs->repeats == traces_before) {
         bool has_reason = inputs->skipped.count > skipped_before;
         return gp_fail(error, "the folder %s holds no traces%s%s", folder, has_reason ? "; " : "",
                        has_reason ? inputs->skipped.items[skipped_before].reason : "");
@@ -162,6 +178,7 @@ struct gp_trace *gp_open_inputs_except(const char *const *paths, size_t count,
     }
     free(inputs.sources.items);
     free(inputs.skipped.items);
+    gp_map_free(&inputs.seen);
     return trace;
 }
 

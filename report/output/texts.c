@@ -14,8 +14,12 @@ struct gp_escaped gp_texts_get(struct gp_texts *texts, int64_t id) {
         }
         size_t offset = texts->escaped.size;
         gp_output_reserve(&texts->escaped, 1);
-        texts->escape(&texts->escaped, gp_trace_text(texts->trace, id),
-                      gp_trace_text_size(texts->trace, id));
+        if (texts->render) {
+            texts->render(&texts->escaped, texts->trace, id);
+        } else {
+            texts->escape(&texts->escaped, gp_trace_text(texts->trace, id),
+                          gp_trace_text_size(texts->trace, id));
+        }
         place = (int64_t)(offset << 32 | (texts->escaped.size - offset));
         gp_map_set(&texts->places, id, place);
     }
@@ -30,5 +34,6 @@ void gp_texts_put(struct gp_texts *texts, struct gp_output *output, int64_t id) 
 void gp_texts_free(struct gp_texts *texts) {
     gp_map_free(&texts->places);
     gp_output_close(&texts->escaped);
-    *texts = (struct gp_texts){.trace = texts->trace, .escape = texts->escape};
+    *texts =
+        (struct gp_texts){.trace = texts->trace, .escape = texts->escape, .render = texts->render};
 }

@@ -8,10 +8,14 @@
 
 typedef void gp_escaper(struct gp_output *output, const char *text, size_t size);
 
-// Set the first two members, and zero the rest.
+// For ids that are not texts: writes what one stands for.
+typedef void gp_renderer(struct gp_output *output, const struct gp_trace *trace, int64_t id);
+
+// Set the trace and either `escape` or `render`, and zero the rest.
 struct gp_texts {
     const struct gp_trace *trace;
     gp_escaper *escape;
+    gp_renderer *render;
     struct gp_map places; // By id: the offset in `escaped` in the high half, the size in the low.
     struct gp_output escaped;
 };

@@ -25,6 +25,8 @@ from harness import GPUPERF, gpuperf
         (["--chrome", "."], 1, "Is a directory"),
         (["--chrome", "/dev/full"], 1, "No space left on device"),
         (["--parquet", "."], 1, "writes a new folder"),
+        (["--chrome", "out.json.zst"], 2, "cannot write .zst files; end the name in .gz"),
+        (["--sqlite", "out.db.gz"], 2, "cannot write .gz files"),
     ],
 )
 def test_a_bad_destination_is_refused_and_nothing_changes(tmp_path, arguments, status, message):

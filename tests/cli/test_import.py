@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -181,7 +182,7 @@ def test_merging_a_source_with_no_wall_clock_warns(tmp_path):
 
 def test_our_own_export_of_several_processes_comes_back(tmp_path, nsys):
     merged, exported = tmp_path / "merged.data", tmp_path / "exported.json.gz"
-    gpuperf("import", KINETO, KINETO, nsys, "-o", merged)
+    gpuperf("import", KINETO, shutil.copy(KINETO, tmp_path), nsys, "-o", merged)
     gpuperf("export", "--chrome", exported, merged)
     fields = "kind", "name", "start_ns", "duration_ns", "correlation", "api", "rank", "domain"
 
@@ -190,6 +191,22 @@ def test_our_own_export_of_several_processes_comes_back(tmp_path, nsys):
         return sorted(repr([event.get(field) for field in fields]) for event in events)
 
     assert events_of(exported) == events_of(merged)
+    bare = tmp_path / "bare.json"
+    bare.write_text(json.dumps(json.loads(gzip.decompress(exported.read_bytes()))["traceEvents"]))
+    assert events_of(bare) == events_of(merged)
+
+
+def test_a_global_instant_makes_up_no_process_wherever_it_stands(tmp_path):
+    instant = {"ph": "i", "s": "g", "name": "Record Window End", "pid": "", "tid": "", "ts": 9}
+    trace = write_events(tmp_path / "trace.json", [instant, span("cpu_op", "aten::mm", 7, 1)])
+    assert rows(trace, "mark", "name", "pid") == [("Record Window End", 7)]
+    assert len(gpuperf_json("info", trace)["processes"]) == 1
+
+
+def test_a_counter_may_use_the_name_of_a_kernels_argument(tmp_path):
+    counter = {"ph": "C", "name": "jobs", "pid": 1, "ts": 1, "args": {"queued": 5}}
+    trace = write_events(tmp_path / "trace.json", [counter])
+    assert rows(trace, "counter", "name", "value") == [("jobs queued", 5)]
 
 
 def expected_figures():

@@ -155,6 +155,7 @@ def test_arguments_that_never_repeat_stop_being_kept(tmp_path):
 REFUSED = {
     "is empty": b"",
     "is not a trace: it begins '[12:00] starting'": b"[12:00] starting\n",
+    "is not a trace: it begins '\\x0atotal'": b"\ntotal\n",
     'no "traceEvents" array': b'{"name": "config"}',
     "before its first whole event": b'{"traceEvents": [{"ph"',
     "line 2 (byte 66), at 'oops]': not valid JSON": f"[{SPAN},\noops]".encode(),
@@ -162,7 +163,7 @@ REFUSED = {
     "longer than the limit of 16 MiB": gzip.compress(b'["' + b"x" * (40 << 20), 1),
     "open at once than the limit": b"[" + b'{"ph": "B"},' * 70_000,
     "cannot decode the gzip data": gzip.compress(TEXT.encode())[:-8] + bytes(8),
-    "nsys export --type sqlite": b"NVIDIA Tegra Profiler Report 2025",
+    "nsys export --type sqlite '": b"NVIDIA Tegra Profiler Report 2025",
     "unzip": b"PK\x03\x04",
 }
 
@@ -235,3 +236,12 @@ def test_merging_a_cut_native_trace_stays_incomplete(tmp_path):
     gpuperf("import", cut, KINETO, "-o", tmp_path / "both.data")
     info = gpuperf_json("info", tmp_path / "both.data")
     assert (info["complete"], info["counts"]["kernel"]) == (False, 4)
+
+
+def test_a_file_that_is_named_twice_is_counted_once(tmp_path):
+    trace = save(tmp_path, SPAN)
+    (tmp_path / "latest").symlink_to(trace)
+    result = gpuperf("info", "--format", "json", trace, tmp_path)
+    assert json.loads(result.stdout)["counts"]["range"] == 1
+    assert json.loads(result.stdout)["complete"]
+    assert f"latest was read already, as {trace}" in result.stderr

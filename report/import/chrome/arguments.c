@@ -39,6 +39,7 @@ static const struct known_argument {
     {.key = "Addr", .fact = FACT(memory_address)},
     {.key = "Device Id", .fact = FACT(memory_device)},
     {.key = "Device Type", .fact = FACT(memory_device_type)},
+    {.key = "queued", .fact = FACT(queued)},
     // Kineto's serial numbers, which would make every event's arguments a new text.
     {.key = "Ev Idx", .fact = NOISE},
     {.key = "Profiler Event Index", .fact = NOISE},
@@ -46,7 +47,6 @@ static const struct known_argument {
     {.key = "Python id", .fact = NOISE},
     {.key = "Python parent id", .fact = NOISE},
     {.key = "external ts", .fact = NOISE},
-    {.key = "queued", .fact = NOISE},
     // What follows from other fields.
     {.key = "cbid", .fact = NOISE},
     {.key = "cuda_sync_kind", .fact = NOISE},

@@ -65,6 +65,11 @@ struct gp_launches {
     bool has_orphans;    // Work was given to a process whose pid is not known yet.
 };
 
+struct gp_global_mark {
+    struct gp_mark_row row;
+    int64_t pid;
+};
+
 struct gp_chrome {
     struct gp_builder *builder;
     struct gp_raw_event raw;
@@ -74,6 +79,7 @@ struct gp_chrome {
     struct gp_launches launches;
     struct gp_map copy_of_name; // To positions in the next.
     GP_ARRAY(struct gp_memcpy_row) copies;
+    GP_ARRAY(struct gp_global_mark) global_marks;
     int64_t projections;
     struct gp_map tid_of_lane; // In gpuperf's own export.
 };
@@ -84,8 +90,11 @@ void gp_take_header(struct gp_chrome *chrome, const struct gp_token *token, int 
 // phases.c
 void gp_index_categories(struct gp_chrome *chrome);
 void gp_add_raw_event(struct gp_chrome *chrome);
+void gp_release_global_marks(struct gp_chrome *chrome);
 
-// own.c. Returns true if that was all there is to do with the raw event.
+// own.c
+void gp_recognise_own(struct gp_chrome *chrome);
+// Returns true if that was all there is to do with the raw event.
 bool gp_take_own_event(struct gp_chrome *chrome);
 
 // spans.c

@@ -225,6 +225,7 @@ static bool finish(struct document *document, const struct gp_json_outcome *outc
     chrome->builder->position = 0;
     gp_abandon_open_spans(chrome);
     gp_release_all_work(chrome);
+    gp_release_global_marks(chrome);
     const char *tool = chrome->header.is_kineto ? "torch.profiler" : "Chrome JSON";
     chrome->builder->recording.tool =
         gp_name(chrome->builder, chrome->raw.arguments.is_own ? "gpuperf export" : tool);
@@ -248,6 +249,7 @@ static void free_document(struct document *document) {
     free(chrome->launches.calls);
     free(chrome->launches.callers.items);
     free(chrome->copies.items);
+    free(chrome->global_marks.items);
     free(document);
 }
 

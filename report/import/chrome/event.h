@@ -51,6 +51,7 @@ struct gp_event_facts {
     int64_t memory_address;
     int64_t memory_device;
     int64_t memory_device_type;
+    int64_t queued; // Dropped from a kernel, but another tool may count with it.
 };
 
 #define GP_FACT_COUNT (sizeof(struct gp_event_facts) / sizeof(int64_t))

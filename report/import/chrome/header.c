@@ -53,9 +53,7 @@ static void take_setting(struct gp_chrome *chrome, struct gp_chars key, struct g
     } else if (gp_equals(key, "host_name")) {
         builder->recording.host = gp_pooled_text(builder, GP_POOL_NAMES, value);
     } else if (gp_equals(key, "exporter") && gp_equals(value, "gpuperf")) {
-        chrome->raw.arguments.is_own = true;
-        // Its times count from the start of the recording, which may be before any event.
-        builder->recording.start = 0;
+        gp_recognise_own(chrome);
     } else if (gp_equals(key, "schemaVersion")) {
         chrome->header.is_kineto = true;
     } else if (!gp_equals(key, "displayTimeUnit")) {

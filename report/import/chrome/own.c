@@ -6,6 +6,12 @@
 
 #define MOST_LANES (1 << 18)
 
+void gp_recognise_own(struct gp_chrome *chrome) {
+    chrome->raw.arguments.is_own = true;
+    // Its times count from the start of the recording, which may be before any event.
+    chrome->builder->recording.start = 0;
+}
+
 static int64_t integer_argument(const struct gp_raw_event *raw, const char *key) {
     struct gp_chars value = gp_arguments_find(&raw->arguments, key);
     return value.bytes ? gp_parse_integer(value) : GP_NULL;

@@ -4,6 +4,7 @@
 #include "import/decimal.h"
 
 #define TORCH_DEVICE_CPU 0
+#define MOST_WAITING_MARKS 1024
 
 static const struct {
     const char *name;
@@ -156,6 +157,22 @@ static void add_allocation(struct gp_builder *builder, const struct gp_event *ev
     gp_write(builder->writer, gp_process_of(builder, event->pid), &row);
 }
 
+static int64_t known_process(const struct gp_chrome *chrome) {
+    return gp_known_or(chrome->launches.latest_caller, chrome->launches.latest_host);
+}
+
+// Kineto gives its global instants made-up pids, which are no processes. So they wait for a real
+// one.
+void gp_release_global_marks(struct gp_chrome *chrome) {
+    for (size_t i = 0; i < chrome->global_marks.count; i++) {
+        const struct gp_global_mark *mark = &chrome->global_marks.items[i];
+        int64_t process = known_process(chrome);
+        process = process == GP_NULL ? gp_process_of(chrome->builder, mark->pid) : process;
+        gp_write(chrome->builder->writer, process, &mark->row);
+    }
+    chrome->global_marks.count = 0;
+}
+
 static void add_mark(struct gp_chrome *chrome) {
     struct gp_builder *builder = chrome->builder;
     struct gp_raw_event *raw = &chrome->raw;
@@ -164,13 +181,16 @@ static void add_mark(struct gp_chrome *chrome) {
     struct gp_mark_row row = GP_ROW(mark, .start = event->start, .domain = event->domain,
                                     .category = event->category, .payload = event->payload);
     row.name = gp_pooled_text(builder, GP_POOL_RANGE_NAMES, gp_contents(&raw->name));
-    // Kineto gives its global instants made-up pids, which are no processes.
-    int64_t process = gp_known_or(chrome->launches.latest_caller, chrome->launches.latest_host);
-    if (!raw->is_global || process == GP_NULL) {
-        process = gp_process_of(builder, event->pid);
-        row.thread = raw->is_global ? GP_NULL : gp_thread_of(builder, process, event->tid);
+    if (!raw->is_global) {
+        int64_t process = gp_process_of(builder, event->pid);
+        row.thread = gp_thread_of(builder, process, event->tid);
+        gp_write(builder->writer, process, &row);
+        return;
     }
-    gp_write(builder->writer, process, &row);
+    GP_PUSH(chrome->global_marks, (struct gp_global_mark){row, event->pid});
+    if (known_process(chrome) != GP_NULL || chrome->global_marks.count == MOST_WAITING_MARKS) {
+        gp_release_global_marks(chrome);
+    }
 }
 
 static void add_instant(struct gp_chrome *chrome) {
@@ -230,6 +250,9 @@ static void add_metadata(struct gp_builder *builder, const struct gp_raw_event *
 
 void gp_add_raw_event(struct gp_chrome *chrome) {
     struct gp_raw_event *raw = &chrome->raw;
+    if (raw->phase == 'M' && gp_equals(gp_arguments_find(&raw->arguments, "exporter"), "gpuperf")) {
+        gp_recognise_own(chrome);
+    }
     if (raw->arguments.is_own && gp_take_own_event(chrome)) {
         return;
     }

@@ -1,6 +1,6 @@
 // Passes a few slots round from one thread that fills them to one that empties them.
-#ifndef GPUPERF_IMPORT_RELAY_H
-#define GPUPERF_IMPORT_RELAY_H
+#ifndef GPUPERF_REPORT_RELAY_H
+#define GPUPERF_REPORT_RELAY_H
 
 #include <pthread.h>
 #include <stdbool.h>
