@@ -165,7 +165,9 @@ def test_a_cut_trace_is_reported_with_a_warning(trace, truth, tmp_path):
     assert 0 < info["counts"]["kernel"] < truth["counts"]["kernel"]
 
 
-def test_the_schema_is_listed_once_for_many_files(trace):
-    fields = gpuperf_json("info", "--schema", trace, trace)["fields"]
+def test_the_schema_is_listed_once_for_many_files(trace, tmp_path):
+    copy = tmp_path / "copy.data"
+    copy.write_bytes(trace.read_bytes())
+    fields = gpuperf_json("info", "--schema", trace, copy)["fields"]
     durations = [row for row in fields if (row["kind"], row["field"]) == ("kernel", "duration")]
     assert [row["type"] for row in durations] == ["duration"]
