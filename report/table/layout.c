@@ -3,9 +3,12 @@
 #include "shorten.h"
 
 #define GUTTER 2
+#define ROOMY_NAME 48
 #define COMFORTABLE_NAME 32
 #define SHORTEST_NAME 8
 #define RECORD_INDENT 18
+// Columns with this sacrifice or more, such as percentiles, matter less than a roomy name.
+#define LUXURY 7
 
 struct fitted {
     int width;
@@ -57,9 +60,9 @@ static int width_with(const struct layout *layout, int cap) {
     return width;
 }
 
-static bool drop_a_column(struct layout *layout) {
+static bool drop_a_column(struct layout *layout, int least_sacrifice) {
     struct fitted *victim = NULL;
-    int highest = 1;
+    int highest = least_sacrifice;
     for (size_t i = 0; i < layout->table->column_count; i++) {
         if (layout->columns[i].is_shown && layout->table->columns[i].sacrifice >= highest) {
             highest = layout->table->columns[i].sacrifice;
@@ -87,7 +90,9 @@ static void fit(struct layout *layout) {
     for (size_t i = 0; i < layout->table->column_count; i++) {
         measure(layout, i);
     }
-    while (width_with(layout, COMFORTABLE_NAME) > screen && drop_a_column(layout)) {
+    while (width_with(layout, ROOMY_NAME) > screen && drop_a_column(layout, LUXURY)) {
+    }
+    while (width_with(layout, COMFORTABLE_NAME) > screen && drop_a_column(layout, 1)) {
     }
     int cap = screen;
     while (cap > SHORTEST_NAME && width_with(layout, cap) > screen) {

@@ -131,6 +131,15 @@ def test_kernels_show_their_launch_cost_and_delay(trace, keys, width):
     assert {"launch", "delay"} <= set(text.splitlines()[1].split())
 
 
+def test_percentiles_give_way_to_long_names(trace):
+    def headings(width):
+        variables = {**os.environ, "COLUMNS": str(width)}
+        return gpuperf("report", trace, "--sort", "kernel", env=variables).stdout.splitlines()[1]
+
+    assert headings(110).index("kernel") <= 110 - 48
+    assert {"min", "p50", "p99"} <= set(headings(160).split())
+
+
 @pytest.mark.parametrize(("no_color", "has_colour"), [("", True), ("1", False)])
 def test_a_terminal_gets_colour_unless_no_color_is_set(trace, no_color, has_colour):
     shown = on_a_terminal("report", trace, "--sort", "memcpy", NO_COLOR=no_color)
