@@ -7,13 +7,15 @@ add_executable(gpuperf
   help.c
   import.c
   info.c
+  inheritance.c
   main.c
   options.c
   reading.c
   record.c
   recording.c
   report.c
-  script.c)
+  script.c
+  stat.c)
 target_link_libraries(gpuperf PRIVATE format record report)
 set_target_properties(gpuperf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS gpuperf)

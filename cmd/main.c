@@ -9,6 +9,7 @@
 // clang-format off
 #define COMMANDS(COMMAND) \
     COMMAND(record) \
+    COMMAND(stat) \
     COMMAND(ctl) \
     \
     COMMAND(report) \

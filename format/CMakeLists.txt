@@ -18,7 +18,8 @@ add_library(format STATIC
   schema.c
   sink.c
   trace.c
-  writer.c)
+  writer.c
+  writing.c)
 target_include_directories(format PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(format PRIVATE deps::zstd deps::xxhash deps::iberty)
 # The codec's loops are written to be vectorised, which -O2 leaves undone.

@@ -39,6 +39,8 @@ static void add_chunks(struct gp_trace *trace, size_t file_number) {
 
 static bool load_file(struct gp_trace *trace, size_t file_number, struct gp_error *error) {
     struct gp_file *file = &trace->files.items[file_number];
+    // Asked first, since a recorder that ends meanwhile has closed the trace.
+    bool has_writer = gp_is_being_written(file->fd);
     if (!gp_directory_read(&file->directory, file->fd, file->name, error)) {
         return false;
     }
@@ -46,6 +48,7 @@ static bool load_file(struct gp_trace *trace, size_t file_number, struct gp_erro
         .name = file->name,
         .size = file->directory.file_size,
         .is_closed = file->directory.is_closed,
+        .is_being_written = has_writer && !file->directory.is_closed,
         .skipped_bytes = file->directory.skipped_bytes,
     };
     return gp_load_definitions(trace, file, error);

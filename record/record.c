@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -134,11 +135,26 @@ static void do_chores(struct recorder *recorder) {
     }
 }
 
+static int64_t ns_of(struct timeval time) {
+    return time.tv_sec * GP_SECOND + time.tv_usec * GP_MICROSECOND;
+}
+
+static void note_times(struct recorder *recorder, const struct rusage *usage) {
+    struct gp_record_summary *summary = recorder->journal.summary;
+    summary->wall_ns = gp_now_ns() - recorder->journal.start_ns;
+    summary->user_ns = ns_of(usage->ru_utime);
+    summary->system_ns = ns_of(usage->ru_stime);
+}
+
 // Returns false when no process is left below us.
 static bool reap(struct recorder *recorder) {
     int status;
+    struct rusage usage;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+    while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+        if (pid == recorder->command) {
+            note_times(recorder, &usage);
+        }
         gp_listener_poll(&recorder->listener, &recorder->targets);
         gp_targets_reaped(&recorder->targets, pid, status);
         if (pid == recorder->signals.witness) {
@@ -161,8 +177,9 @@ static void follow(struct recorder *recorder) {
                                {.fd = recorder->listener.fd, .events = POLLIN},
                                {.fd = recorder->control.fd, .events = POLLIN}};
         poll(fds, GP_COUNT_OF(fds), bytes > BUSY_BYTES ? 1 : IDLE_POLL_MS);
-        bool is_interrupted =
-            gp_signals_relay(&recorder->signals, recorder->command) && !recorder->command;
+        bool is_asked_to_end = gp_signals_relay(&recorder->signals, recorder->command);
+        bool is_interrupted = is_asked_to_end && !recorder->command;
+        recorder->journal.summary->was_asked_to_end |= is_asked_to_end;
         recorder->journal.now_ns = gp_now_ns();
         gp_listener_poll(&recorder->listener, &recorder->targets);
         bytes = gp_targets_drain(&recorder->targets);
@@ -272,6 +289,7 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     *summary = (struct gp_record_summary){.exit_code = GP_STATUS_OWN_FAILURE};
     struct recorder recorder = {
         .options = options,
+        .signals = {.fd = -1, .witness_fd = -1},
         .file.fd = -1,
         .collector.fd = -1,
         .extras = GP_NO_EXTRAS,
@@ -293,6 +311,9 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     gp_signals_dismiss_witness(&recorder.signals);
     gp_listener_close(&recorder.listener);
     gp_control_close(&recorder.control);
+    if (recorder.signals.fd >= 0) {
+        close(recorder.signals.fd);
+    }
     gp_image_close(&recorder.collector);
     gp_extras_close(&recorder.extras);
     gp_writer_free(recorder.journal.writer);

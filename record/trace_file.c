@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "gpuperf/memory.h"
+#include "gpuperf/writer.h"
 
 bool gp_trace_file_create(struct gp_trace_file *file, const char *path, struct gp_error *error) {
     *file = (struct gp_trace_file){.path = path};
@@ -24,8 +25,10 @@ bool gp_trace_file_create(struct gp_trace_file *file, const char *path, struct g
         gp_fail(error, "cannot write %s: %s; name another file with -o", path, strerror(errno));
         free(file->temporary_path);
         file->temporary_path = NULL;
+        return false;
     }
-    return file->fd >= 0;
+    gp_mark_being_written(file->fd);
+    return true;
 }
 
 bool gp_trace_file_name(struct gp_trace_file *file, struct gp_error *error) {

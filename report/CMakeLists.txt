@@ -123,13 +123,17 @@ add_library(report STATIC
   summary/evidence.c
   summary/findings.c
   summary/info.c
+  summary/levels.c
   summary/overview.c
   summary/sections.c
   summary/survey.c
   table/layout.c
   table/page.c
   table/shorten.c
-  table/table.c)
+  table/table.c
+  totals/figures.c
+  totals/print.c
+  totals/totals.c)
 target_include_directories(report PRIVATE .)
 target_link_libraries(report PUBLIC format PRIVATE Threads::Threads m)
 target_link_libraries(report PRIVATE deps::sqlite3 deps::yajl deps::z ${CMAKE_DL_LIBS})

@@ -10,10 +10,12 @@ static const char *text_or(const struct gp_trace *trace, int64_t text, const cha
 }
 
 static void check_file(struct gp_health *health, const struct gp_file_health *file) {
-    if (!file->is_closed) {
-        GP_PUSH(health->warnings, gp_format("%s is cut short or still being written; showing what "
-                                            "it holds so far",
-                                            file->name));
+    if (file->is_being_written) {
+        GP_PUSH(health->warnings,
+                gp_format("%s is still being written; showing what it holds so far", file->name));
+        health->is_being_written = true;
+    } else if (!file->is_closed) {
+        GP_PUSH(health->warnings, gp_format("%s is cut short; showing what it holds", file->name));
     } else if (file->skipped_bytes) {
         GP_PUSH(health->warnings, gp_format("%s is damaged: %s could not be read", file->name,
                                             gp_show_bytes(file->skipped_bytes).text));

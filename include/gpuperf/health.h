@@ -15,7 +15,8 @@ struct gp_health {
     // Every file is closed and undamaged, nothing was lost, and no notice says that work is
     // missing.
     bool is_complete;
-    int64_t lost; // Records counted as lost while recording, and rows of damaged chunks.
+    bool is_being_written; // Some file is.
+    int64_t lost;          // Records counted as lost while recording, and rows of damaged chunks.
     GP_ARRAY(struct gp_loss_total) losses; // One for each cause.
     GP_ARRAY(char *) warnings;             // Sentences, which may hold any byte.
 };

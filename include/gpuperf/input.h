@@ -9,4 +9,7 @@
 // that has no name. Whatever was left out is among the trace's notices.
 struct gp_trace *gp_open_inputs(const char *const *paths, size_t count, struct gp_error *error);
 
+// An empty file with no name in TMPDIR, or -1.
+int gp_temporary_file(struct gp_error *error);
+
 #endif

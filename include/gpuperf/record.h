@@ -45,8 +45,12 @@ struct gp_record_options {
     { .output = "gpuperf.data", .buffer_bytes = 60 << 20, .linger_ns = 2 * GP_SECOND }
 
 struct gp_record_summary {
-    int exit_code; // The command's, or one of GP_STATUS_*.
-    int signal;    // That killed the command, or 0.
+    int exit_code;         // The command's, or one of GP_STATUS_*.
+    int signal;            // That killed the command, or 0.
+    bool was_asked_to_end; // By a signal such as SIGINT, whatever the command made of it.
+    int64_t wall_ns;       // From the command's start to its end.
+    int64_t user_ns;       // These two are of the command, and the processes that it waited for.
+    int64_t system_ns;
     int64_t counts[GP_KIND_COUNT];
     int64_t bytes;
     int64_t lost;

@@ -24,6 +24,8 @@ struct gp_trace_source {
 
 // Whether the file begins as a trace does.
 bool gp_is_trace(int fd);
+// Whether a process that called gp_mark_being_written still has the file open.
+bool gp_is_being_written(int fd);
 
 struct gp_trace *gp_trace_open(const struct gp_trace_source *sources, size_t count,
                                struct gp_error *error);
@@ -34,6 +36,7 @@ struct gp_file_health {
     const char *name;
     int64_t size;
     bool is_closed;         // It has its trailer: it was not cut, and is not still being written.
+    bool is_being_written;  // It is not closed, and its recorder is at work.
     int64_t skipped_bytes;  // That belong to no chunk.
     int64_t damaged_chunks; // Whose rows are left out, or have unknown fields.
     int64_t damaged_rows;

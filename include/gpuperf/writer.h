@@ -26,6 +26,9 @@ struct gp_writer_totals {
 // `fd` of -1 there is no file, and only a listener gets the chunks.
 struct gp_writer *gp_writer_create(int fd, int64_t size_limit, struct gp_error *error);
 
+// Lets readers tell, until the file is closed, that more is to come.
+void gp_mark_being_written(int fd);
+
 // The id of a text, which is cut at GP_LONGEST_STRING. NULL gives GP_NULL.
 int64_t gp_writer_text(struct gp_writer *writer, const char *text);
 int64_t gp_writer_bytes(struct gp_writer *writer, const char *bytes, size_t size);

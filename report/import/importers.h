@@ -3,6 +3,7 @@
 #define GPUPERF_IMPORT_IMPORTERS_H
 
 #include "builder.h"
+#include "gpuperf/input.h"
 
 struct gp_source {
     const char *name; // For messages.
@@ -19,8 +20,6 @@ int gp_source_as_trace(struct gp_source *source, struct gp_error *error);
 // For importers that cannot stream: a new descriptor of the decoded content, or -1.
 int gp_source_as_file(struct gp_source *source, struct gp_error *error);
 
-// An empty file with no name in TMPDIR, or -1.
-int gp_temporary_file(struct gp_error *error);
 bool gp_fail_temporary(struct gp_error *error, const char *cause);
 
 // Each importer recognises its files by their first block, and adds a file's rows to a builder.

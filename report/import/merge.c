@@ -66,9 +66,10 @@ static void note_damage(struct merge *merge, struct gp_file_health file) {
     }
     char *message =
         gp_format("%s was %s when it was merged, so some of its records are missing", file.name,
-                  !file.is_closed     ? "cut short"
-                  : file.unknown_rows ? "from a newer gpuperf"
-                                      : "damaged");
+                  file.is_being_written ? "still being written"
+                  : !file.is_closed     ? "cut short"
+                  : file.unknown_rows   ? "from a newer gpuperf"
+                                        : "damaged");
     struct gp_notice_row row = GP_ROW(notice, .partial = 1);
     row.topic = gp_writer_text(merge->writer, "damaged");
     row.message = gp_writer_text(merge->writer, message);

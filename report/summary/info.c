@@ -13,6 +13,7 @@ static void print_files(struct gp_page *page, const struct gp_trace *trace) {
     static const struct gp_table_column columns[] = {
         {"bytes", "size", .type = GP_CELL_BYTES},
         {"closed", "closed", .type = GP_CELL_FLAG},
+        {"being_written", "being written", .type = GP_CELL_FLAG},
         {"skipped_bytes", "unreadable", .type = GP_CELL_BYTES},
         {"damaged_rows", "damaged records", .type = GP_CELL_COUNT},
         {"unknown_rows", "unknown records", .type = GP_CELL_COUNT},
@@ -24,6 +25,7 @@ static void print_files(struct gp_page *page, const struct gp_trace *trace) {
         struct gp_file_health file = gp_trace_file_health(trace, i);
         gp_cell_number(&table, file.size);
         gp_cell_number(&table, file.is_closed);
+        gp_cell_number(&table, file.is_being_written ? true : nothing);
         gp_cell_number(&table, file.skipped_bytes ? file.skipped_bytes : nothing);
         gp_cell_number(&table, file.damaged_rows ? file.damaged_rows : nothing);
         gp_cell_number(&table, file.unknown_rows ? file.unknown_rows : nothing);

@@ -99,7 +99,10 @@ static void print_headline(struct gp_page *page, const struct gp_selection *sele
     const char *ending = recordings == 1 ? gp_trace_text(trace, recording->ending) : NULL;
     size_t processes = gp_trace_count(trace, GP_PROCESS);
     bool went_wrong = recording->signal > 0 || recording->exit_code > 0;
-    if (recordings == 1 && !ending && !gp_trace_file_health(trace, 0).is_closed) {
+    struct gp_file_health file = gp_trace_file_health(trace, 0);
+    if (recordings == 1 && !ending && file.is_being_written) {
+        ending = "still being recorded";
+    } else if (recordings == 1 && !ending && !file.is_closed) {
         ending = "still running then, and no end was recorded";
         went_wrong = true;
     }
@@ -201,6 +204,9 @@ static void print_verdict(struct gp_page *page, const struct gp_survey *survey,
     } else if (health->lost) {
         gp_page_paragraph(page, GP_ALARM, "The trace is incomplete: it lost at least %s record%s.",
                           gp_show_count(health->lost).text, health->lost == 1 ? "" : "s");
+    } else if (health->is_being_written) {
+        gp_page_paragraph(page, GP_PLAIN,
+                          "The trace is still being written; 'gpuperf top' follows it.");
     } else {
         gp_page_paragraph(page, GP_ALARM, "The trace is incomplete, by an unknown amount.");
     }
