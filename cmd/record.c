@@ -60,7 +60,9 @@ static void print_summary(const struct gp_record_summary *summary, const char *p
                   path, gp_show_bytes(summary->bytes).text);
     free(graphs);
     bool is_default = strcmp(path, defaults.output) == 0;
-    print_message("next: gpuperf report%s%s", is_default ? "" : " -i ", is_default ? "" : path);
+    char *word = gp_shell_word(path);
+    print_message("next: gpuperf report%s%s", is_default ? "" : " -i ", is_default ? "" : word);
+    free(word);
 }
 
 static int run(void *any_settings, char **operands) {
