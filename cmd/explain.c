@@ -35,7 +35,7 @@ const struct command explain_command = {
                    "would save. A trace from 'record -g' gives their source lines. --filter takes "
                    "only device and process.",
     .examples = "gpuperf record -g python train.py && gpuperf explain\n"
-                "gpuperf explain trace.json.gz --format json\n",
+                "gpuperf explain trace.json.gz --format json",
     .groups = {{input_options, offsetof(struct settings, input)},
                {listing_options, offsetof(struct settings, listing)}},
     .print_more_help = print_findings_help,

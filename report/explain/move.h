@@ -113,6 +113,11 @@ static inline bool gp_computes(const struct gp_item *work) {
     return work->kind == GP_KERNEL || work->kind == GP_GRAPH;
 }
 
+// Recording page faults about doubles what they cost.
+static inline int64_t gp_untraced_faults_ns(int64_t traced_ns) {
+    return traced_ns / 2;
+}
+
 static inline bool gp_is_small_copy(const struct gp_item *copy) {
     return copy->amount != GP_NULL && copy->amount <= GP_SMALL_COPY_BYTES;
 }

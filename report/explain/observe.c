@@ -143,7 +143,7 @@ static void observe_call(struct gp_walk *walk, struct gp_move *move) {
     move->recorded.call_ns = move->end_ns - move->begin_ns;
     if (move->recorded.waiting == GP_WAITS) {
         wait_until(move, move->work.end_ns);
-    } else if (move->has_work) {
+    } else if (move->has_work || (walk->stream && GP_ACTION(move->action) & GP_ONLY_ORDERS)) {
         const struct gp_clock *done = &walk->stream->done;
         if (done->ns[0] > move->end_ns + DEEP_QUEUE_NS) {
             throttle(walk, move, done);
@@ -158,19 +158,31 @@ static void observe_call(struct gp_walk *walk, struct gp_move *move) {
     }
 }
 
+// Takes up to `most_ns` from `*ns`, but leaves `least_ns`. Returns what it took.
+static int64_t shorten(int64_t *ns, int64_t most_ns, int64_t least_ns) {
+    int64_t taken_ns = GP_MAX(GP_MIN(most_ns, *ns - least_ns), 0);
+    *ns -= taken_ns;
+    return taken_ns;
+}
+
 // Tracing costs a fixed time a call, though never most of a call or of the gap before it.
 static void remove_tracing(const struct gp_walk *walk, struct gp_move *move) {
     struct gp_timing *timing = &move->untraced;
     int64_t cost_ns = walk->process->tracing_ns;
-    int64_t in_profiler_ns = GP_MIN(move->profiler_ns, timing->call_ns);
-    int64_t in_call_ns = GP_MIN(cost_ns, (timing->call_ns - in_profiler_ns) / 2);
-    int64_t in_gap_ns = GP_MIN(cost_ns - in_call_ns, timing->gap_ns / 2);
-    in_call_ns += in_profiler_ns;
-    move->tracing_ns = in_call_ns + in_gap_ns;
-    timing->gap_ns -= in_gap_ns;
-    timing->call_ns -= in_call_ns;
-    timing->latency_ns =
-        GP_MAX(timing->latency_ns - in_call_ns, GP_MIN(timing->latency_ns, SHORTEST_LATENCY_NS));
+    int64_t in_profiler_ns = shorten(&timing->call_ns, move->profiler_ns, 0);
+    int64_t in_call_ns = shorten(&timing->call_ns, cost_ns, timing->call_ns / 2);
+    if (move->has_work && timing->waiting == GP_WAITS) {
+        // A copy that blocks spends its own time before its work and after it.
+        shorten(&timing->latency_ns, in_profiler_ns, SHORTEST_LATENCY_NS);
+        in_call_ns = shorten(&timing->latency_ns, cost_ns, timing->latency_ns / 2);
+        in_call_ns += shorten(&timing->wake_ns, cost_ns - in_call_ns, timing->wake_ns / 2);
+    } else {
+        shorten(&timing->latency_ns, in_profiler_ns + in_call_ns, SHORTEST_LATENCY_NS);
+    }
+    int64_t in_gap_ns = shorten(&timing->gap_ns, cost_ns - in_call_ns, timing->gap_ns / 2);
+    move->tracing_ns = in_profiler_ns + in_call_ns + in_gap_ns;
+    shorten(&timing->gap_ns, move->paging_ns - gp_untraced_faults_ns(move->paging_ns), 0);
+    shorten(&timing->work_ns, move->faulting_ns - gp_untraced_faults_ns(move->faulting_ns), 0);
 }
 
 void gp_observe(struct gp_walk *walk) {

@@ -58,7 +58,8 @@ struct gp_rule {
     // Whether the moves together are a fault. Or NULL, if they always are.
     bool (*holds)(const struct gp_tally *tally);
 
-    int least_percent; // Of the time after start-up, that a finding must save.
+    int least_percent;       // Of the time after start-up, that a finding must save.
+    int least_stake_percent; // Likewise, that its moves must take.
     // Where two fixes would save the same time, it goes to the one that is more surely possible.
     double sureness;
     bool is_one_finding; // One remedy serves all its places.

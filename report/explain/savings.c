@@ -30,11 +30,8 @@ static int compare_claims(const void *left, const void *right) {
 static int compare_savings(const void *left, const void *right) {
     const struct gp_finding *a = left;
     const struct gp_finding *b = right;
-    if (a->saving_ns != b->saving_ns) {
-        return GP_COMPARE(b->saving_ns, a->saving_ns);
-    }
-    return a->alone_ns != b->alone_ns ? GP_COMPARE(b->alone_ns, a->alone_ns)
-                                      : gp_compare_suspects(a, b);
+    return a->saving_ns != b->saving_ns ? GP_COMPARE(b->saving_ns, a->saving_ns)
+                                        : gp_compare_suspects(a, b);
 }
 
 // Keeps, in that order, the first of those that are not dismissed.

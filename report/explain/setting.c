@@ -8,7 +8,7 @@
 // What tracing adds on the host. docs/explain.md says how each was measured.
 #define CUPTI_CALL_NS 2000
 #define GETTERS_NS 4000 // A framework makes some twenty of them for each launch.
-#define NATIVE_STACK_NS 1000
+#define NATIVE_STACK_NS 1800
 #define PYTHON_STACK_NS 2500
 #define RANGE_NS 500
 #define MOST_RANGES_A_CALL 100

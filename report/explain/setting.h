@@ -30,6 +30,8 @@ enum gp_action {
 #define GP_ANY_SYNC \
     (GP_ACTION(GP_AWAITS_DEVICE) | GP_ACTION(GP_AWAITS_STREAM) | GP_ACTION(GP_AWAITS_EVENT))
 
+#define GP_ONLY_ORDERS (GP_ACTION(GP_MARKS_STREAM) | GP_ACTION(GP_JOINS_STREAM))
+
 // What a text means if it names a call or a kernel.
 struct gp_meaning {
     uint8_t action;

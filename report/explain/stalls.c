@@ -4,7 +4,7 @@
 #include "gpuperf/clock.h"
 
 // Page faults are serviced in bursts, and a CPU fault has no duration, so a burst counts whole.
-#define BURST_GAP_NS (150 * GP_MICROSECOND)
+#define BURST_GAP_NS (400 * GP_MICROSECOND)
 
 static const struct {
     enum gp_kind kind;

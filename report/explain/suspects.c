@@ -65,6 +65,10 @@ static int compare_places(const void *left, const void *right) {
     if (a->rule != b->rule) {
         return GP_COMPARE(a->rule, b->rule);
     }
+    // A line to look at is worth more than a call's name.
+    if ((a->place.site == GP_NULL) != (b->place.site == GP_NULL)) {
+        return a->place.site == GP_NULL ? 1 : -1;
+    }
     if (a->rule == GP_RULE_allocation) {
         return GP_COMPARE(2 * b->without_work - b->frees, 2 * a->without_work - a->frees);
     }
@@ -88,6 +92,7 @@ static void consider(const struct gp_explanation *explanation, gp_finding_list *
     suspect.saving_ns = gp_draw(&pools, rule, stake_ns);
     // Without tracing the run is shorter, though hardly by half.
     if ((!rule->holds || rule->holds(&suspect.total)) &&
+        suspect.saving_ns >= explanation->steady_ns / 100 * rule->least_stake_percent &&
         gp_is_worthwhile(rule, suspect.saving_ns, explanation->steady_ns / 2)) {
         GP_PUSH(*suspects, suspect);
     } else {

@@ -180,7 +180,7 @@ static void count_rows(struct gp_move *move, struct gp_host_state *host, int64_t
     move->copy = is_copy || awaits_copy ? &host->copy : NULL;
     move->copies_in_row = host->copies_in_row;
 
-    bool only_orders = move->action == GP_MARKS_STREAM || move->action == GP_JOINS_STREAM;
+    bool only_orders = GP_ACTION(move->action) & GP_ONLY_ORDERS;
     bool stays_on_gpu = move->has_work && move->work.kind != GP_CALLBACK &&
                         move->action != GP_LAUNCHES_GRAPH && !(move->work.facts & GP_CROSSES_LINK);
     host->launches_in_row = gap_ns < move->dispatch_ns ? host->launches_in_row : 0;
@@ -229,8 +229,8 @@ static void describe_work(struct gp_walk *walk, struct gp_move *move) {
     move->faulting_ns = stalled_ns(walk, GP_STALL_GPU_PAGING, work->start_ns, work->end_ns);
     move->size = work->amount == GP_NULL ? (struct gp_size){0} : walk->setting->sizes[work->amount];
     int64_t multiprocessors = walk->stream->gpu->multiprocessors;
-    if (move->size.blocks > 0 && move->size.blocks < multiprocessors) {
-        move->fill = (double)move->size.blocks / (double)multiprocessors;
+    if (move->size.blocks > 0 && multiprocessors > 0) {
+        move->fill = (double)GP_MIN(move->size.blocks, multiprocessors) / (double)multiprocessors;
     }
 }
 

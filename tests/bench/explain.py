@@ -77,6 +77,17 @@ def prepare(program: Program, folder: Path) -> list[str]:
     return [str(binary)]
 
 
+def start(program: Program, command: list[str], folder: Path) -> list[Variant]:
+    """The unrecorded copy of the program, and then a recorded one for each variant."""
+    cast = [Variant(program.name, [*command, "both" if program.cause else "fixed"], folder)]
+    for variant in program.variants:
+        name = f"{program.name}-{variant}"
+        record = [str(GPUPERF), "record", "-g", "-o", str(folder / f"{name}.gpuperf")]
+        record += ["--unified-memory"] if program.cause == "unified_memory" else []
+        cast.append(Variant(name, [*record, "--", *command, variant], folder))
+    return cast
+
+
 def finish(variants: Sequence[Variant]) -> None:
     with ThreadPoolExecutor(len(variants)) as pool:
         list(pool.map(lambda variant: variant.finish(EXIT_LIMIT_S), variants))
@@ -91,25 +102,18 @@ def measure(programs: list[Program], folder: Path, rounds: int) -> None:
         shutil.copy(shared, folder)
     with ThreadPoolExecutor() as pool:
         commands = list(pool.map(lambda program: prepare(program, folder), programs))
-    bare, recorded = [], []
-    for program, command in zip(programs, commands, strict=True):
-        bare.append(Variant(program.name, [*command, "both" if program.cause else "fixed"], folder))
-        for variant in program.variants:
-            name = f"{program.name}-{variant}"
-            record = [str(GPUPERF), "record", "-g", "-o", str(folder / f"{name}.gpuperf")]
-            record += ["--unified-memory"] if program.cause == "unified_memory" else []
-            recorded.append(Variant(name, [*record, "--", *command, variant], folder))
-    for each in bare + recorded:
+    casts = [start(*pair, folder) for pair in zip(programs, commands, strict=True)]
+    everyone = [each for cast in casts for each in cast]
+    for each in everyone:
         each.connect()
-    for each in recorded:
-        each.take_turn(is_counted=True)
-    finish(recorded)
-    for _ in range(rounds):
-        for each in bare:
+    for bare, *recorded in casts:
+        # The host's speed drifts, so the recorded turns come amid those they are compared with.
+        bare.take_turn(is_counted=False)
+        for each in [bare] * (rounds // 2) + recorded + [bare] * (rounds - rounds // 2):
             each.take_turn(is_counted=True)
-        times = {each.name: each.rounds for each in bare + recorded}
+        times = {each.name: each.rounds for each in everyone}
         (folder / "times.json").write_text(json.dumps(times))
-    finish(bare)
+    finish(everyone)
 
 
 @dataclass
@@ -152,12 +156,14 @@ def main() -> int:
     parser.add_argument("--folder", type=Path, default=BUILD / "planted", help="keeps the traces")
     parser.add_argument("--rounds", type=int, default=5, help="of the unrecorded runs")
     parser.add_argument("--only", choices=["measure", "judge"], help="judging needs no GPU")
+    parser.add_argument("--skip", nargs="+", default=[], help="programs not to measure")
     options = parser.parse_args()
     folder = options.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     ten, further = programs_in(SOURCES), programs_in(SOURCES / "further")
     if options.only != "judge":
-        measure(ten + further, folder, options.rounds)
+        chosen = [each for each in ten + further if each.name not in options.skip]
+        measure(chosen, folder, options.rounds)
     if options.only == "measure":
         return 0
     outcomes, others = ([judge(each, folder) for each in group] for group in (ten, further))

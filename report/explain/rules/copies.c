@@ -3,6 +3,8 @@
 
 // So many small copies in a row are a loop over pieces of something larger.
 #define COPIES_OF_A_BATCH 4
+// Fewer may be just a program's input and its result.
+#define FEWEST_BULK_COPIES 10
 #define PINNED_LATENCY_NS (10 * GP_MICROSECOND)
 
 static int64_t time_on_link_ns(const struct gp_move *move) {
@@ -196,6 +198,10 @@ static void keep_on_gpu(const struct gp_move *move, const struct gp_tally *tally
     timing->work_ns = 0;
 }
 
+static bool are_many(const struct gp_tally *tally) {
+    return tally->with_work >= FEWEST_BULK_COPIES;
+}
+
 static char *traffic_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
     (void)trace;
     return gp_format(
@@ -214,7 +220,10 @@ const struct gp_rule gp_rule_copy_bound = {
     .stake_ns = bulk_copy_stake,
     .fix = keep_on_gpu,
     .evidence = traffic_evidence,
-    .least_percent = 60,
+    .holds = are_many,
+    .counts_once = true,
+    .least_percent = 10,
+    .least_stake_percent = 80,
     .sureness = 0.01,
     .is_one_finding = true,
     .is_at_best = true,

@@ -6,14 +6,16 @@
 #define FEWEST_LATE_LAUNCHES 50
 #define GRAPH_NODE_GAP_NS 500
 
-// A stake counts only where the GPU was waiting, so that the place named is one where it was.
+// A stake counts only where the GPU would be waiting even without tracing, so that the place named
+// is one where it does.
 static int64_t launch_stake(const struct gp_move *move) {
     if (move->launches_in_row < LAUNCHES_OF_A_GRAPH || move->continues) {
         return GP_NO_MATCH;
     }
-    bool starves = move->has_work && move->is_host_late;
-    return starves ? move->untraced.gap_ns + GP_MAX(move->untraced.call_ns - move->loading_ns, 0)
-                   : 0;
+    int64_t host_ns = move->untraced.gap_ns + GP_MAX(move->untraced.call_ns - move->loading_ns, 0);
+    bool starves =
+        move->has_work && move->is_host_late && host_ns > move->untraced.work_ns + GP_QUEUE_GAP_NS;
+    return starves ? host_ns : 0;
 }
 
 static void capture(const struct gp_move *move, const struct gp_tally *tally,
@@ -29,7 +31,7 @@ static void capture(const struct gp_move *move, const struct gp_tally *tally,
 static char *launch_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
     (void)trace;
     return gp_format("%s launches in unbroken runs found their stream empty. On average each took "
-                     "the host %s, and the GPU %s.",
+                     "the host %s, and the GPU only %s.",
                      gp_show_count(tally->with_stake).text,
                      gp_show_mean(tally->stake_ns, tally->with_stake).text,
                      gp_show_mean(tally->work_ns, tally->with_stake).text);
@@ -44,8 +46,7 @@ const struct gp_rule gp_rule_launch_bound = {
     .title = "Launching takes longer than the kernels do",
     .advice = "Capture the stretch in a CUDA graph and replay it (torch.cuda.graph, or "
               "torch.compile with mode=\"reduce-overhead\"), or fuse its kernels, or batch more.",
-    .actions = GP_ACTION(GP_LAUNCHES) | GP_ACTION(GP_COPIES) | GP_ACTION(GP_SETS) |
-               GP_ACTION(GP_MARKS_STREAM) | GP_ACTION(GP_JOINS_STREAM),
+    .actions = GP_ACTION(GP_LAUNCHES) | GP_ACTION(GP_COPIES) | GP_ACTION(GP_SETS) | GP_ONLY_ORDERS,
     .pools = GP_FROM(IDLE),
     .stake_ns = launch_stake,
     .fix = capture,
@@ -135,8 +136,8 @@ const struct gp_rule gp_rule_input_pipeline = {
     .title = "The GPU waits for its input",
     .advice = "Prepare batches ahead of time, in other threads or processes (a DataLoader with "
               "more num_workers, and pin_memory=True), or decode and augment them on the GPU.",
-    .actions = GP_ACTION(GP_COPIES) | GP_ACTION(GP_MARKS_STREAM) | GP_ACTION(GP_JOINS_STREAM) |
-               GP_ACTION(GP_ALLOCATES) | GP_ACTION(GP_FREES),
+    .actions =
+        GP_ACTION(GP_COPIES) | GP_ONLY_ORDERS | GP_ACTION(GP_ALLOCATES) | GP_ACTION(GP_FREES),
     .pools = GP_FROM(IDLE),
     .stake_ns = input_stake,
     .fix = take_off_thread,

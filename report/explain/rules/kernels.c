@@ -100,8 +100,8 @@ static int64_t paging_stake(const struct gp_move *move) {
 static void keep_pages_still(const struct gp_move *move, const struct gp_tally *tally,
                              struct gp_timing *timing) {
     (void)tally;
-    timing->gap_ns = GP_MAX(timing->gap_ns - move->paging_ns, 0);
-    timing->work_ns = GP_MAX(timing->work_ns - move->faulting_ns, 0);
+    timing->gap_ns = GP_MAX(timing->gap_ns - gp_untraced_faults_ns(move->paging_ns), 0);
+    timing->work_ns = GP_MAX(timing->work_ns - gp_untraced_faults_ns(move->faulting_ns), 0);
 }
 
 static char *paging_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
