@@ -49,7 +49,11 @@
     K(36, NUMA_SAMPLE, numa_sample, DETAIL,     "A sampled first touch, memory access or count of cycles") \
     K(37, NUMA_TRAFFIC, numa_traffic, DETAIL,     "Bytes that were moved, or that lay in the last-level cache") \
     K(38, PENDING,    pending,    DETAIL,     "What a stuck process was waiting for, in case its end is never recorded") \
-    K(39, PART,       part,       DEFINITION, "The stretch of a recording that a dump or a rotated file holds")
+    K(39, PART,       part,       DEFINITION, "The stretch of a recording that a dump or a rotated file holds") \
+    K(40, SAMPLE,     sample,     DETAIL,     "A thread that was found running") \
+    K(41, SWITCH,     switch,     DETAIL,     "A stretch for which a thread was off the CPU") \
+    K(42, PERF_EVENT, perf_event, NOTE,       "An event that -e asked for") \
+    K(43, PERF_COUNT, perf_count, DETAIL,     "How often such an event happened in a thread, in a range, or on the machine")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -417,6 +421,46 @@
     F(7, reason,            TEXT,      PLAIN, NONE,        "What happened, in words") \
     F(8, moment,            TIME,      PLAIN, NONE,        "When that happened")
 
+#define GP_FIELDS_sample(F) \
+    F(1, start,             TIME,      DELTA, START,       "When") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "The CPU time that it stands for") \
+    F(3, thread,            THREAD,    PLAIN, THREAD,      "Which") \
+    F(4, stack,             STACK,     PLAIN, NONE,        "Where it was in its code") \
+    F(5, cpu,               NUMBER,    PLAIN, NONE,        "The CPU that it was on")
+
+#define GP_FIELDS_switch(F) \
+    F(1, start,             TIME,      DELTA, START,       "When it was switched out") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "Until it ran again") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "blocked, or preempted if it could have run on") \
+    F(4, thread,            THREAD,    PLAIN, THREAD,      "Which") \
+    F(5, stack,             STACK,     PLAIN, NONE,        "Where it blocked, if that was seen") \
+    F(6, system_call,       TEXT,      PLAIN, NONE,        "The call that it blocked in, such as futex, likewise") \
+    F(7, cpu,               NUMBER,    PLAIN, NONE,        "The CPU that it left") \
+    F(8, unfinished,        NUMBER,    PLAIN, UNFINISHED,  "1 if it was still off when recording stopped")
+
+#define GP_FIELDS_perf_event(F) \
+    F(1, recording,         RECORDING, PLAIN, NONE,        "The recording that asked for it") \
+    F(2, name,              TEXT,      PLAIN, NAME,        "As it was typed") \
+    F(3, status,            TEXT,      PLAIN, NONE,        "not supported or not permitted; unknown if it was opened") \
+    F(4, unit,              TEXT,      PLAIN, NONE,        "Of a count times the scale, such as ns or MiB") \
+    F(5, scale,             REAL,      PLAIN, NONE,        "Unknown stands for 1") \
+    F(6, meaning,           TEXT,      PLAIN, NONE,        "cycles or instructions, however it was spelt") \
+    F(7, user_only,         NUMBER,    PLAIN, NONE,        "1 if it leaves out what happens in the kernel") \
+    F(8, core,              TEXT,      PLAIN, NONE,        "The one kind of core that it counts on; its counts are then not scaled")
+
+#define GP_FIELDS_perf_count(F) \
+    F(1, start,             TIME,      DELTA, START,       "When counting began") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "How long it went on") \
+    F(3, name,              TEXT,      PLAIN, NAME,        "The event's") \
+    F(4, thread,            THREAD,    PLAIN, THREAD,      "Unknown if the count is of several") \
+    F(5, value,             NUMBER,    PLAIN, NONE,        "As counted, before any scaling") \
+    F(6, enabled,           DURATION,  PLAIN, NONE,        "How long the thread ran with the event enabled") \
+    F(7, running,           DURATION,  PLAIN, NONE,        "For how much of that the event had a counter") \
+    F(8, depth,             NUMBER,    PLAIN, NONE,        "For a range: how many of its domain were around it. A thread's own count includes its ranges'") \
+    F(9, range,             TEXT,      PLAIN, NONE,        "The range's name") \
+    F(10, domain,           TEXT,      PLAIN, NONE,        "The range's NVTX domain, unless the default one") \
+    F(11, payload,          REAL,      PLAIN, NONE,        "The range's NVTX payload")
+
 // clang-format on
 
 // The words that analyses look for in text fields.
@@ -439,6 +483,14 @@
 #define GP_STREAM_NON_BLOCKING "non-blocking"
 
 #define GP_ENDING_EXITED "exited"
+
+#define GP_BLOCKED "blocked"
+#define GP_PREEMPTED "preempted"
+
+#define GP_NOT_SUPPORTED "not supported"
+#define GP_NOT_PERMITTED "not permitted"
+#define GP_MEANS_CYCLES "cycles"
+#define GP_MEANS_INSTRUCTIONS "instructions"
 
 #define GP_ALLOCATE "allocate"
 #define GP_FREE "free"
