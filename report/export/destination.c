@@ -14,8 +14,8 @@
 
 struct destination {
     int fd;
-    struct gp_output output;
-    sigset_t held_signals; // They wait until the unfinished file has been removed.
+    struct gp_output *output; // While a stream is written.
+    sigset_t held_signals;    // They wait until the unfinished file has been removed.
 };
 
 static bool is_interrupted(const struct destination *destination) {
@@ -27,7 +27,7 @@ static bool is_interrupted(const struct destination *destination) {
 
 static bool should_stop(void *context) {
     const struct destination *destination = context;
-    return destination->output.failure || is_interrupted(destination);
+    return (destination->output && destination->output->failure) || is_interrupted(destination);
 }
 
 static void hold_signals(struct destination *destination, sigset_t *previous) {
@@ -75,12 +75,10 @@ static bool write_stream(const struct gp_exporter *exporter, struct gp_export *j
     if (!spool) {
         return cannot_write(job, errno, error);
     }
-    destination->output = gp_output_to_sink(gp_spool_write, spool);
-    job->output = &destination->output;
+    job->output = destination->output = gp_spool_output(spool);
     bool is_written = exporter->write(job, error);
-    int failure = gp_output_close(&destination->output);
-    int late_failure = gp_spool_close(spool);
-    failure = failure ? failure : late_failure;
+    job->output = destination->output = NULL;
+    int failure = gp_spool_close(spool);
     return is_written && (!failure || failure == EPIPE || cannot_write(job, failure, error));
 }
 

@@ -9,8 +9,8 @@ struct gp_spool;
 
 // Borrows `fd`. Returns NULL with errno set if it fails.
 struct gp_spool *gp_spool_open(int fd, bool compresses);
-// Its context is the spool. A failure is returned a few calls after the bytes that met it.
-gp_output_sink gp_spool_write;
+// Where the bytes go. Its `failure` is set a few blocks after the one that met it.
+struct gp_output *gp_spool_output(struct gp_spool *spool);
 // Waits until everything is written. Returns 0, or the first errno.
 int gp_spool_close(struct gp_spool *spool);
 

@@ -103,7 +103,6 @@ static bool is_projected(const struct timeline *timeline, const struct gp_range_
 static void draw_event(struct timeline *timeline, const struct gp_event *event) {
     struct gp_row_key key = row_of(timeline, event);
     bool has_duration = event->duration_ns != GP_NULL;
-    int32_t pid = gp_tracks_process_pid(&timeline->tracks, event->process);
     struct gp_lane *lane =
         gp_tracks_place(&timeline->tracks, &key, event->start_ns,
                         event->start_ns + (has_duration ? event->duration_ns : 0));
@@ -114,7 +113,7 @@ static void draw_event(struct timeline *timeline, const struct gp_event *event) 
     slice.duration_ns = event->duration_ns;
     slice.arrow.id = 0;
     slice.was_opened = false;
-    gp_describe(timeline->trace, event, pid, &slice);
+    gp_describe(timeline->trace, event, lane->process_pid, &slice);
     timeline->endless += !has_duration && (gp_is_event(event->kind) || key.type == GP_ROW_STREAM);
 
     if (key.type == GP_ROW_STREAM && has_duration) {

@@ -125,6 +125,7 @@ static struct gp_track add_gpu_track(struct gp_tracks *tracks, const struct gp_r
 static struct gp_lane *add_lane(struct gp_tracks *tracks, const struct gp_row_key *key,
                                 struct gp_lanes *row) {
     size_t position = row->lanes.count;
+    int32_t process_pid = gp_tracks_process_pid(tracks, key->process);
     struct gp_output name = {0};
     struct gp_track track = key->type < GP_ROW_STREAM
                                 ? add_thread_track(tracks, key, position == 0, &name)
@@ -138,9 +139,10 @@ static struct gp_lane *add_lane(struct gp_tracks *tracks, const struct gp_row_ke
                     (int64_t)GP_MIN(position, 63) + (key->domain == GP_NULL ? 0 : 64);
     tracks->canvas->name_track(tracks->canvas->context, track, name.start, order);
     gp_output_close(&name);
-    GP_PUSH(
-        row->lanes,
-        (struct gp_lane){.track = track, .number = tracks->lane_count++, .call_start_ns = GP_NULL});
+    GP_PUSH(row->lanes, (struct gp_lane){.track = track,
+                                         .process_pid = process_pid,
+                                         .number = tracks->lane_count++,
+                                         .call_start_ns = GP_NULL});
     return &row->lanes.items[position];
 }
 
@@ -169,13 +171,25 @@ static struct gp_lane *find_lane(struct gp_lanes *row, size_t deepest, int64_t s
     return NULL;
 }
 
+static bool is_same_row(const struct gp_row_key *a, const struct gp_row_key *b) {
+    return a->type == b->type && a->process == b->process && a->owner == b->owner &&
+           a->domain == b->domain;
+}
+
+static struct gp_lanes *row_for(struct gp_tracks *tracks, const struct gp_row_key *key) {
+    size_t *number = &tracks->latest_rows[key->type];
+    if (tracks->rows.count == 0 || !is_same_row(&tracks->rows.items[*number].key, key)) {
+        *number = gp_intern(&tracks->row_keys, key, sizeof *key);
+    }
+    if (*number == tracks->rows.count) {
+        GP_PUSH(tracks->rows, (struct gp_lanes){.key = *key});
+    }
+    return &tracks->rows.items[*number];
+}
+
 struct gp_lane *gp_tracks_place(struct gp_tracks *tracks, const struct gp_row_key *key,
                                 int64_t start_ns, int64_t end_ns) {
-    size_t number = gp_intern(&tracks->row_keys, key, sizeof *key);
-    if (number == tracks->rows.count) {
-        GP_PUSH(tracks->rows, (struct gp_lanes){0});
-    }
-    struct gp_lanes *row = &tracks->rows.items[number];
+    struct gp_lanes *row = row_for(tracks, key);
     // Elsewhere, one slice within another's span is not a part of it.
     bool nests = key->type == GP_ROW_THREAD || key->type == GP_ROW_OVERHEAD;
     struct gp_lane *lane = find_lane(row, nests ? DEEPEST_NESTING : 1, start_ns, end_ns);

@@ -13,6 +13,7 @@ enum gp_row_type {
     GP_ROW_OVERHEAD,
     GP_ROW_STREAM,         // A stream.
     GP_ROW_UNIFIED_MEMORY, // A device.
+    GP_ROW_TYPE_COUNT,
 };
 
 struct gp_row_key {
@@ -24,6 +25,7 @@ struct gp_row_key {
 
 struct gp_lane {
     struct gp_track track;
+    int32_t process_pid;    // That of the process itself, also for a lane of a GPU.
     size_t number;          // Dense from 0 across all rows.
     GP_ARRAY(int64_t) ends; // Of the slices that are open, the innermost last.
     // When its latest call began. A viewer starts an arrow from the innermost slice, so nothing
@@ -32,6 +34,7 @@ struct gp_lane {
 };
 
 struct gp_lanes {
+    struct gp_row_key key;
     GP_ARRAY(struct gp_lane) lanes;
     size_t next_probe;
 };
@@ -42,7 +45,8 @@ struct gp_tracks {
     const struct gp_canvas *canvas;
     struct gp_interner row_keys;
     GP_ARRAY(struct gp_lanes) rows;
-    struct gp_map groups;    // By process and device: the pid.
+    size_t latest_rows[GP_ROW_TYPE_COUNT]; // The next slice of a type is mostly in the same row.
+    struct gp_map groups;                  // By process and device: the pid.
     struct gp_map taken_ids; // A pid maps to itself until its main thread takes it too, then to 0.
     int32_t made_up_ids;
     size_t lane_count;

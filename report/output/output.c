@@ -72,13 +72,16 @@ static inline char *spell_digits(char *at, uint64_t digits, int skipped) {
 }
 
 static char *spell_unsigned(char *at, uint64_t value) {
+    if (value < 10) {
+        *at = (char)('0' + value);
+        return at + 1;
+    }
     if (value >= EIGHT_DIGITS) {
         at = spell_unsigned(at, value / EIGHT_DIGITS);
         return spell_digits(at, split_into_digits(value % EIGHT_DIGITS), 0);
     }
     uint64_t digits = split_into_digits(value);
-    const uint64_t last_digit = UINT64_C(1) << 56; // Which stays even if it is a zero.
-    return spell_digits(at, digits, __builtin_ctzll(digits | last_digit) / 8);
+    return spell_digits(at, digits, __builtin_ctzll(digits) / 8);
 }
 
 static uint64_t magnitude(int64_t value) {

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-// Takes all the bytes, and returns 0 or an errno.
+// Takes all the bytes, and returns 0 or an errno. It may give the output another buffer.
 typedef int gp_output_sink(void *context, const char *bytes, size_t size);
 
 // All zeros is an output with no sink, which gathers everything in memory, in start[0..size).
