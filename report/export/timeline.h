@@ -24,10 +24,12 @@ enum gp_argument_type {
 
 struct gp_argument {
     const char *key; // A literal that needs no escaping.
-    size_t key_size;
+    uint32_t key_size;
     enum gp_argument_type type;
-    int64_t value; // Never GP_NULL.
-    const int64_t *triple;
+    union {
+        int64_t value; // Never GP_NULL.
+        const int64_t *triple;
+    };
 };
 
 #define GP_MOST_ARGUMENTS 24

@@ -135,7 +135,9 @@ def beside_hta(bench: Bench) -> Iterator[Check]:
         public.parent.mkdir(exist_ok=True)
         with gzip.open(PUBLIC_TRACE) as source, public.open("wb") as copy:
             shutil.copyfileobj(source, copy)
-        files.append(public)
+        packed = public.parent.with_suffix(".gz") / "trace.json.gz"
+        packed.parent.mkdir(exist_ok=True)
+        files += [public, shutil.copyfile(PUBLIC_TRACE, packed)]
     for file in files:
         ours = bench.run("import", file, "-o", bench.folder / "imported.data")
         theirs = bench.run_once([bench.hta_python, "-c", HTA_LOAD, file.parent])
