@@ -65,6 +65,7 @@ struct gp_builder {
     size_t pool_bytes[GP_POOL_COUNT];
     int64_t omitted[GP_OMIT_COUNT];
     int64_t first_omitted[GP_OMIT_COUNT];
+    unsigned admissions; // A bit for each kind that gp_heed_log has passed on.
 };
 
 struct gp_builder gp_builder_start(struct gp_writer *writer, const char *name);
@@ -123,6 +124,8 @@ void gp_admit_times(struct gp_builder *builder, int64_t *start, int64_t *duratio
 
 void gp_omit(struct gp_builder *builder, enum gp_omission omission);
 void gp_note_omissions(struct gp_builder *builder);
+// Passes on a line of the profiler's own log if it admits that events are missing.
+void gp_heed_log(struct gp_builder *builder, struct gp_chars line);
 // The message is put after the file's name.
 __attribute__((format(printf, 4, 5))) void gp_add_notice(struct gp_builder *builder,
                                                          const char *topic, bool is_partial,

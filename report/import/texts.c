@@ -1,5 +1,6 @@
 // The words of an imported trace: names within their allowances, properties and notices.
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdarg.h>
 
 #include "builder.h"
@@ -10,6 +11,7 @@
 #define BYTES_PER_TEXT 112
 #define MOST_PROPERTIES 64
 #define LONGEST_PROPERTY 1024
+#define LONGEST_LOG_LINE 400
 
 static const struct {
     size_t bytes;
@@ -124,6 +126,34 @@ void gp_note_omissions(struct gp_builder *builder) {
                           first ? gp_show_count(first).text : "");
         }
     }
+}
+
+void gp_heed_log(struct gp_builder *builder, struct gp_chars line) {
+    static const struct {
+        const char *pattern;
+        bool is_certain;
+    } admissions[] = {
+        // Kineto.
+        {"*Exceeded max GPU buffer count*", true},
+        {"*Dropped [1-9]* activity records*", true},
+        // Nsight Systems.
+        {"CUPTI dropped [1-9]*", true},
+        {"*CUPTI events dropped: [1-9]*", true},
+        {"Not all CUDA events might have been collected*", false},
+    };
+    if (!line.size) {
+        return;
+    }
+    char *text = gp_format("%.*s", (int)GP_MIN(line.size, LONGEST_LOG_LINE), line.bytes);
+    text[strcspn(text, "\n")] = '\0';
+    for (size_t i = 0; i < GP_COUNT_OF(admissions); i++) {
+        if (!(builder->admissions & 1U << i) && fnmatch(admissions[i].pattern, text, 0) == 0) {
+            builder->admissions |= 1U << i;
+            gp_add_notice(builder, "profiler", admissions[i].is_certain,
+                          "the profiler that wrote it says: %s", text);
+        }
+    }
+    free(text);
 }
 
 void gp_add_notice(struct gp_builder *builder, const char *topic, bool is_partial,

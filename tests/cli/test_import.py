@@ -148,6 +148,33 @@ def test_nsys_tables_left_out_are_named_and_the_environment_is_not_kept(nsys):
     assert json.loads(result.stdout)["recordings"][0]["host"] == "node7"
 
 
+@pytest.mark.parametrize(
+    ("line", "warnings", "is_complete"),
+    [
+        ("Number of incomplete CUPTI events dropped: 12.", 1, False),
+        ("Number of incomplete CUPTI events dropped: 0.", 0, True),
+        ("CUPTI dropped 7 records. Some CUPTI events might be missing.", 1, False),
+        ("Not all CUDA events might have been collected.", 1, True),
+        ("No NVTX events collected.", 0, True),
+    ],
+)
+def test_a_loss_that_nsys_admits_is_passed_on_once(nsys, line, warnings, is_complete):
+    with closing(sqlite3.connect(nsys)) as database, database:
+        database.execute("CREATE TABLE DIAGNOSTIC_EVENT (text)")
+        database.execute("INSERT INTO DIAGNOSTIC_EVENT VALUES (?1), (?1), (NULL)", [line])
+    result = gpuperf("report", nsys, "--format", "json")
+    assert result.stderr.count(line) == warnings
+    assert json.loads(result.stdout)["complete"] == is_complete
+
+
+def test_a_trace_that_kineto_gave_up_on_is_incomplete(tmp_path):
+    log = ["WARNING:CuptiActivityApi.cpp:1] Exceeded max GPU buffer count (33 >= 33)\n"]
+    trace = write_events(tmp_path / "trace.json", [span("cpu_op", "aten::mm", 7, 1)], WARNING=log)
+    result = gpuperf("report", trace, "--format", "json")
+    assert "Exceeded max GPU buffer count (33 >= 33)\n" in result.stderr
+    assert not json.loads(result.stdout)["complete"]
+
+
 def test_a_view_in_place_of_a_table_is_not_run(nsys):
     with closing(sqlite3.connect(nsys)) as database:
         database.executescript(

@@ -74,6 +74,8 @@ void gp_take_header(struct gp_chrome *chrome, const struct gp_token *token, int 
         take_device_value(chrome, token->text);
     } else if (is_scalar && depth == 0) {
         take_setting(chrome, section, token->text);
+    } else if (is_scalar && (gp_equals(section, "WARNING") || gp_equals(section, "ERROR"))) {
+        gp_heed_log(chrome->builder, token->text);
     } else if (is_scalar && depth == 1 &&
                (gp_equals(section, "distributedInfo") || gp_equals(section, "otherData") ||
                 gp_equals(section, "viztracer_metadata"))) {

@@ -155,6 +155,14 @@ static void read_rank(void *context, const void *row) {
     gp_describe_process(nsys->builder, gp_global_pid(rank->globalTid))->rank = rank->rank;
 }
 
+GP_COLUMNS(diagnostic, text);
+
+static void read_diagnostic(void *context, const void *row) {
+    struct gp_nsys *nsys = context;
+    const struct diagnostic *diagnostic = row;
+    gp_heed_log(nsys->builder, gp_column_text(&nsys->database, row, &diagnostic->text));
+}
+
 static void describe_streams(struct gp_nsys *nsys) {
     struct gp_builder *builder = nsys->builder;
     for (size_t i = 0; i < builder->streams.count; i++) {
@@ -181,6 +189,7 @@ static void read_tables(struct gp_nsys *nsys) {
     gp_database_read(database, "PROCESSES", process_columns, read_process, nsys);
     gp_database_read(database, "ThreadNames", thread_columns, read_thread, nsys);
     gp_database_read(database, "MPI_RANKS", rank_columns, read_rank, nsys);
+    gp_database_read(database, "DIAGNOSTIC_EVENT", diagnostic_columns, read_diagnostic, nsys);
     describe_streams(nsys);
 }
 
