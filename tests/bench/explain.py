@@ -140,7 +140,7 @@ def judge(program: Program, folder: Path) -> Outcome:
         return Outcome(cells, is_accused=bool(left))
     run_ms = statistics.median(each["faulty_ms"] for each in rounds)
     saved_ms = statistics.median(each["faulty_ms"] - each["fixed_ms"] for each in rounds)
-    nothing = {"cause": "nothing", "site": None, "saving_ns": 0}
+    nothing: dict[str, Any] = {"cause": "nothing", "site": None, "saving_ns": 0}
     top = next(iter(findings_of(folder, program, "faulty")), nothing)
     names_line = top["cause"] == program.cause and Path(top["site"] or "").name in program.sites
     error = top["saving_ns"] / 1e6 / saved_ms - 1

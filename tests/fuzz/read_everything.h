@@ -11,7 +11,8 @@
 // A few bytes can stand for millions of rows, which would only slow the search.
 #define MOST_FUZZED_ROWS 20000
 
-extern const struct command export_command, info_command, report_command, script_command;
+extern const struct command explain_command, export_command, info_command, report_command,
+    script_command;
 
 static inline void require(bool promise) {
     if (!promise) {
@@ -89,6 +90,8 @@ static inline void run_one_command(int fd, uint8_t choice) {
         {&report_command, {"--sort", "api,thread,process", "--time", "1us,1s"}},
         {&report_command, {"--sort", "range"}},
         {&report_command, {"--sort", "graph", "--filter", "range=*"}},
+        {&explain_command, {NULL}},
+        {&explain_command, {"--format", "json", "--time", "1us,"}},
         {&script_command, {NULL}},
         {&script_command, {"--format", "json"}},
         {&export_command, {"--chrome", "-"}},

@@ -9,12 +9,12 @@ static int64_t text(struct rehearsal *run, const char *words) {
     return gp_writer_text(run->writer, words);
 }
 
-struct rehearsal *begin_rehearsal(void) {
+struct rehearsal *begin_rehearsal_in(int fd) {
     static const char *const modes[STREAM_COUNT] = {GP_STREAM_LEGACY, GP_STREAM_BLOCKING,
                                                     GP_STREAM_BLOCKING, GP_STREAM_NON_BLOCKING,
                                                     GP_STREAM_NON_BLOCKING};
     struct rehearsal *run = gp_allocate(1, sizeof *run);
-    *run = (struct rehearsal){.blocks = 1000, .call_ns = 10 * US, .fd = memory_file_of("", 0)};
+    *run = (struct rehearsal){.blocks = 1000, .call_ns = 10 * US, .fd = fd};
     struct gp_writer *writer = run->writer = writer_on_file(run->fd, 0);
     run->recording =
         gp_define(writer, &GP_ROW(recording, .start = 0, .tool = text(run, "gpuperf")));
@@ -32,6 +32,10 @@ struct rehearsal *begin_rehearsal(void) {
                                                     .mode = text(run, modes[i])));
     }
     return at_line(run, 1);
+}
+
+struct rehearsal *begin_rehearsal(void) {
+    return begin_rehearsal_in(memory_file_of("", 0));
 }
 
 const struct gp_explanation *explain(struct rehearsal *run, const char *time) {

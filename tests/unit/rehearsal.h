@@ -51,6 +51,8 @@ struct rehearsal {
     struct gp_explanation *explanation;
 };
 
+// Writes its trace to the file, which it closes in the end.
+struct rehearsal *begin_rehearsal_in(int fd);
 struct rehearsal *begin_rehearsal(void);
 // Ends the program. `time` is that of --time, or NULL.
 const struct gp_explanation *explain(struct rehearsal *run, const char *time);
