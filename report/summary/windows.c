@@ -1,0 +1,77 @@
+// Totals and lists a trace's windows.
+#include "windows.h"
+
+#include "gpuperf/text.h"
+#include "scan/coverage.h"
+#include "sections.h"
+
+#define WINDOWS_IN_TEXT 20
+
+struct gp_window gp_selected_span(const struct gp_selection *selection) {
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    struct gp_window window = gp_selection_window(selection);
+    if (gp_trace_start_ns(trace) == GP_NULL) {
+        return (struct gp_window){GP_NULL, GP_NULL};
+    }
+    int64_t from_ns = GP_MAX(window.from_ns, gp_trace_start_ns(trace));
+    return (struct gp_window){from_ns,
+                              GP_MAX(from_ns, GP_MIN(window.to_ns, gp_trace_end_ns(trace)))};
+}
+
+void gp_print_recorded_time(struct gp_page *page, const struct gp_selection *selection) {
+    const struct gp_coverage *coverage = gp_selection_coverage(selection);
+    const gp_spans *gaps = &coverage->of_trace;
+    struct gp_window span = gp_selected_span(selection);
+    int64_t recorded_ns = span.from_ns == GP_NULL ? GP_NULL : gp_recorded_ns(gaps, span);
+    if (page->listing.format == GP_FORMAT_JSON) {
+        gp_json_integer(&page->json, "recorded_ns", recorded_ns);
+        gp_json_bool(&page->json, "sampled", coverage->is_sampled);
+    }
+    if (recorded_ns == GP_NULL || recorded_ns == span.to_ns - span.from_ns) {
+        return;
+    }
+    int64_t count = gp_recorded_until(gaps, span.from_ns) > span.from_ns;
+    count += (int64_t)(gp_spans_ended_by(gaps, span.to_ns - 1) - gp_spans_ended_by(gaps, span.from_ns));
+    gp_page_paragraph(page, GP_PLAIN, "%s of %s was recorded, in %s %s%s.%s",
+                      gp_show_duration(recorded_ns).text,
+                      gp_show_duration(span.to_ns - span.from_ns).text, gp_show_count(count).text,
+                      coverage->is_sampled ? "sample" : "window", count == 1 ? "" : "s",
+                      coverage->is_sampled ? " Estimates are for all of it, with 95% bounds." : "");
+}
+
+// An empty window only says that its process started dormant.
+static bool is_listed(const struct gp_window_row *window) {
+    return window->end == GP_NULL || window->end != window->start;
+}
+
+void gp_print_windows(struct gp_page *page, const struct gp_trace *trace) {
+    static const struct gp_table_column columns[] = {
+        {"pid", "pid", .type = GP_CELL_NUMBER, .absent = "all"},
+        {"start_ns", "from", .type = GP_CELL_TIME},
+        {"end_ns", "to", .type = GP_CELL_TIME},
+        {"duration_ns", "lasting", .type = GP_CELL_DURATION},
+        {"first_step", "from step", .type = GP_CELL_NUMBER},
+        {"cause", "opened by", .type = GP_CELL_TEXT},
+    };
+    size_t most = gp_limited(page, gp_page_is_text(page) && !page->listing.limit ? WINDOWS_IN_TEXT
+                                                                                 : SIZE_MAX);
+    size_t count = 0;
+    struct gp_table table = GP_BEGIN_TABLE(page, "windows", "Windows", columns, GP_SPARSE_ROWS);
+    for (size_t i = 0; i < gp_trace_count(trace, GP_WINDOW); i++) {
+        const struct gp_window_row *window = GP_GET(trace, window, i);
+        if (is_listed(window) && count++ < most) {
+            struct gp_window span = gp_span_of_window(trace, window);
+            gp_cell_number(&table, GP_GET(trace, process, window->process)->pid);
+            gp_cell_time(&table, trace, span.from_ns);
+            gp_cell_time(&table, trace, span.to_ns);
+            gp_cell_number(&table, span.to_ns - span.from_ns);
+            gp_cell_number(&table, window->first_step);
+            gp_cell_string(&table, trace, window->cause);
+        }
+    }
+    gp_table_end(&table);
+    if (count > most) {
+        gp_page_paragraph(page, GP_FAINT, "%zu more windows; --limit %zu shows all.", count - most,
+                          count);
+    }
+}
