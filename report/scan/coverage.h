@@ -35,6 +35,7 @@ int64_t gp_spans_overlap_ns(const gp_spans *spans, struct gp_window span);
 void gp_spans_unite(gp_spans *spans);
 
 // One that was never closed lasts as long as its process or recording.
-struct gp_window gp_span_of_window(const struct gp_trace *trace, const struct gp_window_row *window);
+struct gp_window gp_span_of_window(const struct gp_trace *trace,
+                                   const struct gp_window_row *window);
 
 #endif

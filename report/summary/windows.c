@@ -31,7 +31,8 @@ void gp_print_recorded_time(struct gp_page *page, const struct gp_selection *sel
         return;
     }
     int64_t count = gp_recorded_until(gaps, span.from_ns) > span.from_ns;
-    count += (int64_t)(gp_spans_ended_by(gaps, span.to_ns - 1) - gp_spans_ended_by(gaps, span.from_ns));
+    count +=
+        (int64_t)(gp_spans_ended_by(gaps, span.to_ns - 1) - gp_spans_ended_by(gaps, span.from_ns));
     gp_page_paragraph(page, GP_PLAIN, "%s of %s was recorded, in %s %s%s.%s",
                       gp_show_duration(recorded_ns).text,
                       gp_show_duration(span.to_ns - span.from_ns).text, gp_show_count(count).text,
