@@ -88,6 +88,7 @@ add_library(report STATIC
   progress.c
   relay.c
   scan/cache.c
+  scan/coverage.c
   scan/filter.c
   scan/join_calls.c
   scan/join_ranges.c
@@ -127,6 +128,7 @@ add_library(report STATIC
   summary/overview.c
   summary/sections.c
   summary/survey.c
+  summary/windows.c
   table/layout.c
   table/page.c
   table/shorten.c

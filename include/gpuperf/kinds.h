@@ -336,7 +336,8 @@
     F(3, process,           PROCESS,   PLAIN, NONE,        "Its process; unknown if it bounds all of the recording's") \
     F(4, start,             TIME,      DELTA, NONE,        "When it opened") \
     F(5, end,               TIME,      DELTA, NONE,        "When it closed; unknown if it lasts as long as its process") \
-    F(6, cause,             TEXT,      PLAIN, NONE,        "What opened it: start, time, step, range, profiler, ctl, sample, ring or rotate")
+    F(6, cause,             TEXT,      PLAIN, NONE,        "What opened it: start, time, step, range, profiler, ctl, sample, ring or rotate") \
+    F(7, first_step,        NUMBER,    DELTA, NONE,        "For step and range, how many had begun before it")
 
 #define GP_FIELDS_numa_node(F) \
     F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
@@ -491,6 +492,9 @@
 #define GP_NOT_PERMITTED "not permitted"
 #define GP_MEANS_CYCLES "cycles"
 #define GP_MEANS_INSTRUCTIONS "instructions"
+
+#define GP_CAUSE_SAMPLE "sample"
+#define GP_PROPERTY_STEP "step"
 
 #define GP_ALLOCATE "allocate"
 #define GP_FREE "free"

@@ -6,6 +6,7 @@
 
 #include "gpuperf/memory.h"
 #include "gpuperf/sort.h"
+#include "scan/coverage.h"
 #include "scan/keys.h"
 
 struct stretch {
@@ -18,6 +19,7 @@ typedef GP_ARRAY(struct stretch) stretch_list;
 
 struct job {
     const struct gp_selection *selection;
+    const gp_spans *gaps;                // For each device.
     GP_ARRAY(struct gp_sort_item) order; // The first start and the position of each chunk.
     size_t devices;
     size_t most_stretches;
@@ -79,12 +81,15 @@ static void add_chunk(struct slice *slice, struct gp_view *view, struct stretch 
     }
 }
 
-static void include(struct gp_busy *total, struct gp_busy part) {
-    if (part.first_ns != GP_NULL) {
-        total->first_ns =
-            total->first_ns == GP_NULL ? part.first_ns : GP_MIN(total->first_ns, part.first_ns);
-        total->last_ns = GP_MAX(total->last_ns, part.last_ns);
+// Parts must come in order of time.
+static inline void include(struct gp_busy *total, struct gp_busy part, const gp_spans *gaps) {
+    if (total->first_ns == GP_NULL) {
+        *total = part;
+    } else if (part.first_ns != GP_NULL) {
+        int64_t until_ns = gaps->count ? gp_recorded_until(gaps, total->last_ns) : INT64_MAX;
+        total->idle_ns += GP_MIN(part.first_ns, until_ns) - total->last_ns + part.idle_ns;
         total->busy_ns += part.busy_ns;
+        total->last_ns = part.last_ns;
     }
 }
 
@@ -97,7 +102,8 @@ static size_t settle(struct slice *slice, int64_t ns) {
         for (; done < held->count && held->items[done].to_ns < ns; done++) {
             struct stretch past = held->items[done];
             include(&slice->totals[device],
-                    (struct gp_busy){past.from_ns, past.to_ns, past.to_ns - past.from_ns});
+                    (struct gp_busy){past.from_ns, past.to_ns, past.to_ns - past.from_ns, 0},
+                    &slice->job->gaps[device]);
         }
         held->count -= done;
         if (done) {
@@ -169,7 +175,7 @@ static void *measure_slice(void *item) {
 static struct gp_busy *no_totals(size_t devices) {
     struct gp_busy *totals = gp_allocate(devices, sizeof *totals);
     for (size_t i = 0; i < devices; i++) {
-        totals[i] = (struct gp_busy){GP_NULL, GP_NULL, 0};
+        totals[i] = (struct gp_busy){GP_NULL, GP_NULL, 0, 0};
     }
     return totals;
 }
@@ -186,6 +192,7 @@ static int64_t boundary(const struct job *job, size_t position, size_t count) {
 struct gp_busy *gp_measure_busy(const struct gp_selection *selection, size_t most_stretches) {
     const struct gp_trace *trace = gp_selection_trace(selection);
     struct job job = {.selection = selection,
+                      .gaps = gp_selection_coverage(selection)->of_device,
                       .devices = gp_trace_count(trace, GP_DEVICE) + 1,
                       .most_stretches = most_stretches};
     struct gp_chunks all = gp_trace_all_chunks(trace);
@@ -209,7 +216,7 @@ struct gp_busy *gp_measure_busy(const struct gp_selection *selection, size_t mos
     struct gp_busy *totals = no_totals(job.devices);
     for (size_t i = 0; i < count; i++) {
         for (size_t device = 0; device < job.devices; device++) {
-            include(&totals[device], slices[i].totals[device]);
+            include(&totals[device], slices[i].totals[device], &job.gaps[device]);
         }
         free(slices[i].totals);
     }

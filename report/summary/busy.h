@@ -11,6 +11,7 @@ struct gp_busy {
     int64_t first_ns; // GP_NULL if the device did no timed work.
     int64_t last_ns;
     int64_t busy_ns;
+    int64_t idle_ns; // Between the first and the last, less what was not recorded.
 };
 
 // One for each device, and a last for work whose device is unknown. The caller frees them. Each

@@ -5,6 +5,7 @@
 
 #include "gpuperf/map.h"
 #include "sections.h"
+#include "windows.h"
 
 // A pool that grows and shrinks all day must not bury the rest.
 #define THREAD_CHANGES_IN_TEXT 20
@@ -140,6 +141,8 @@ void gp_print_info(const struct gp_selection *selection, const struct gp_listing
     print_devices(&page, trace);
     print_properties(&page, trace);
     gp_print_processes(&page, trace);
+    gp_print_windows(&page, trace);
+    gp_print_recorded_time(&page, selection);
     print_thread_counts(&page, &survey);
     print_driver_threads(&page, trace);
     gp_print_losses(&page, trace, &health);

@@ -5,6 +5,7 @@
 #include "scan/labels.h"
 #include "sections.h"
 #include "table/shorten.h"
+#include "windows.h"
 
 #define BAR_WIDTH 12
 #define ENDINGS_SHOWN 4
@@ -74,16 +75,9 @@ static void print_digest(struct gp_page *page, const struct gp_report *report,
     free(top);
 }
 
-// The part of the trace that the window leaves.
 static int64_t wall_time(const struct gp_selection *selection) {
-    const struct gp_trace *trace = gp_selection_trace(selection);
-    struct gp_window window = gp_selection_window(selection);
-    if (gp_trace_start_ns(trace) == GP_NULL) {
-        return GP_NULL;
-    }
-    int64_t from_ns = GP_MAX(window.from_ns, gp_trace_start_ns(trace));
-    int64_t to_ns = GP_MIN(window.to_ns, gp_trace_end_ns(trace));
-    return to_ns > from_ns ? to_ns - from_ns : 0;
+    struct gp_window span = gp_selected_span(selection);
+    return span.from_ns == GP_NULL ? GP_NULL : span.to_ns - span.from_ns;
 }
 
 static void print_headline(struct gp_page *page, const struct gp_selection *selection) {
@@ -142,12 +136,12 @@ static void print_devices(struct gp_page *page, const struct gp_trace *trace,
         if (totals[id].first_ns == GP_NULL) {
             continue;
         }
-        int64_t span_ns = totals[id].last_ns - totals[id].first_ns;
+        int64_t span_ns = totals[id].busy_ns + totals[id].idle_ns;
         double fraction = span_ns ? (double)totals[id].busy_ns / (double)span_ns : 0;
         gp_cell_label(&table, trace, gp_label_device, id < devices ? (int64_t)id : GP_NULL);
         gp_cell_number(&table, span_ns);
         gp_cell_number(&table, totals[id].busy_ns);
-        gp_cell_number(&table, span_ns - totals[id].busy_ns);
+        gp_cell_number(&table, totals[id].idle_ns);
         gp_cell_number(&table, span_ns ? gp_from_real(100 * fraction) : GP_NULL);
         if (gp_page_is_text(page)) {
             add_bar(&table, fraction);
@@ -237,6 +231,7 @@ static void print_whole(const struct overview *overview, struct gp_listing listi
         gp_print_losses(&page, trace, &overview->health);
         gp_print_notices(&page, trace);
     }
+    gp_print_recorded_time(&page, overview->selection);
     print_devices(&page, trace, overview->busy);
     for (size_t i = 0; i < GP_COUNT_OF(digests); i++) {
         print_digest(&page, &overview->reports[i], &digests[i], extent);
