@@ -12,6 +12,7 @@ add_executable(gpuperf
   options.c
   reading.c
   record.c
+  record_host.c
   recording.c
   report.c
   script.c

@@ -34,7 +34,10 @@ const struct option_spec recording_options[] = {
 
 bool check_recording(const struct gp_record_options *settings, const char *name,
                      struct gp_error *error) {
-    if (!settings->command[0]) {
+    if (!check_host_options(&settings->host, error)) {
+        return false;
+    }
+    if (!settings->command[0] && !gp_is_attached(&settings->host)) {
         return gp_fail_usage(error, "%s needs a command to run, as in: gpuperf %s ./app", name,
                              name);
     }

@@ -9,14 +9,19 @@
 #include "gpuperf/record.h"
 
 extern const struct option_spec recording_options[];
+extern const struct option_spec host_options[];
 
 // The groups of options that say what is traced, for a gp_record_options at that offset.
-#define RECORDING_GROUPS(offset) \
-    { recording_options, offset }
+#define RECORDING_GROUPS(offset)   \
+    {recording_options, offset}, { \
+        host_options, offset       \
+    }
 
 // Finds their usage errors. `name` is that of gpuperf's command.
 bool check_recording(const struct gp_record_options *settings, const char *name,
                      struct gp_error *error);
+
+bool check_host_options(const struct gp_host_options *host, struct gp_error *error);
 
 // Dies of the signal that killed the program, or else returns its exit status.
 int end_as_command_did(const struct gp_record_summary *summary);

@@ -32,6 +32,26 @@ add_library(record STATIC
   nvml/library.c
   nvml/source.c
   pending.c
+  perf/chains.c
+  perf/cpu.c
+  perf/event_names.c
+  perf/events.c
+  perf/feed.c
+  perf/modules.c
+  perf/open.c
+  perf/pmu.c
+  perf/python.c
+  perf/python_code.c
+  perf/python_lines.c
+  perf/records.c
+  perf/ring.c
+  perf/sampler.c
+  perf/spaces.c
+  perf/taps.c
+  perf/tasks.c
+  perf/unwind.c
+  perf/unwind_rules.c
+  perf/waits.c
   record.c
   roster.c
   scope.c

@@ -94,6 +94,11 @@ static void raise_descriptor_limit(void) {
     }
 }
 
+void gp_attach(struct gp_sources *sources) {
+    raise_descriptor_limit();
+    gp_sources_open(sources, 0);
+}
+
 pid_t gp_launch(const struct gp_launch *launch, int *status, struct gp_error *error) {
     const char *program = launch->options->command[0];
     int ends[2]; // Ours tells the command to go on, and hears why its exec failed.

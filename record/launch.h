@@ -20,6 +20,8 @@ struct gp_launch {
     struct gp_sources *sources; // Opened between the fork and the exec.
 };
 
+// In place of gp_launch, when there is no command.
+void gp_attach(struct gp_sources *sources);
 // Returns the pid; or 0, with `*status` set to one of GP_STATUS_*.
 pid_t gp_launch(const struct gp_launch *launch, int *status, struct gp_error *error);
 

@@ -34,7 +34,8 @@ struct recorder {
     struct gp_journal journal;
     struct gp_targets targets;
     struct gp_sources sources;
-    pid_t command; // 0 once it has ended.
+    pid_t command;    // 0 once it has ended.
+    bool is_watching; // With no command, until a signal or the end of what is watched.
     int status;
     int64_t linger_until_ns;
     int64_t next_sample_ns;
@@ -189,9 +190,11 @@ static void follow(struct recorder *recorder) {
         }
         gp_control_serve(&recorder->control);
         bool has_children = reap(recorder);
-        is_following =
-            recorder->command || (has_children && !is_interrupted && !recorder->stopped_ns &&
-                                  gp_now_ns() < recorder->linger_until_ns);
+        recorder->is_watching &= !is_asked_to_end && !recorder->stopped_ns &&
+                                 !gp_scope_has_ended(&recorder->sources.host.scope);
+        is_following = recorder->command || recorder->is_watching ||
+                       (has_children && !is_interrupted && !recorder->stopped_ns &&
+                        gp_now_ns() < recorder->linger_until_ns);
         if (!is_following && has_children && !recorder->stopped_ns) {
             gp_journal_notice(&recorder->journal, GP_NULL, gp_now_ns(), "outlived", false,
                               "the command left processes running; --linger waits longer for them");
@@ -229,13 +232,16 @@ static void note_ending(struct recorder *recorder) {
     struct gp_record_summary *summary = journal->summary;
     summary->signal = WIFSIGNALED(recorder->status) ? WTERMSIG(recorder->status) : 0;
     summary->exit_code = summary->signal ? 128 + summary->signal : WEXITSTATUS(recorder->status);
-    char *ending = gp_describe_status(recorder->status);
+    bool has_command = recorder->options->command[0];
+    char *ending =
+        has_command ? gp_describe_status(recorder->status)
+                    : gp_format(summary->was_asked_to_end ? "interrupted" : "the processes ended");
     struct gp_recording_row row = GP_ROW(recording, .id = journal->recording);
     row.end = recorder->stopped_ns ? recorder->stopped_ns : gp_now_ns();
     row.ending =
         gp_writer_text(journal->writer, recorder->stopped_ns ? "reached --max-size" : ending);
     row.signal = summary->signal ? summary->signal : GP_NULL;
-    row.exit_code = summary->signal ? GP_NULL : summary->exit_code;
+    row.exit_code = summary->signal || !has_command ? GP_NULL : summary->exit_code;
     gp_note(journal->writer, &row);
     drop_anchor(journal);
     free(ending);
@@ -246,7 +252,7 @@ static void close_trace(struct recorder *recorder) {
     struct gp_record_summary *summary = journal->summary;
     gp_sources_close(&recorder->sources);
     gp_targets_finish(&recorder->targets);
-    if (!summary->cuda_processes && !journal->is_partial) {
+    if (!summary->cuda_processes && !journal->is_partial && !gp_wants_host(recorder->options)) {
         gp_journal_notice(journal, GP_NULL, GP_NULL, "no-cuda", false,
                           "no CUDA activity: no process started the CUDA driver%s",
                           access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0
@@ -271,14 +277,21 @@ static bool run(struct recorder *recorder, struct gp_error *error) {
     struct gp_launch launch = {recorder->options,        &recorder->signals,
                                recorder->collector.path, recorder->listener.name,
                                &recorder->extras,        &recorder->sources};
-    recorder->command = gp_launch(&launch, &journal->summary->exit_code, error);
-    if (!recorder->command) {
+    recorder->is_watching = !recorder->options->command[0];
+    if (recorder->is_watching) {
+        gp_signals_dismiss_witness(&recorder->signals);
+        gp_attach(&recorder->sources);
+    } else if (!(recorder->command = gp_launch(&launch, &journal->summary->exit_code, error))) {
         return false;
     }
     if (!gp_trace_file_name(&recorder->file, error)) {
         GP_PUSH(journal->summary->warnings, gp_format("%s", error->message));
     }
     follow(recorder);
+    if (gp_is_attached(&recorder->options->host)) {
+        journal->summary->wall_ns = gp_now_ns() - journal->start_ns;
+        journal->summary->user_ns = journal->summary->system_ns = GP_NULL;
+    }
     gp_control_close(&recorder->control);
     close_trace(recorder);
     return true;

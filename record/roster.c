@@ -91,15 +91,17 @@ int64_t gp_roster_greet(struct gp_journal *journal, struct gp_process_row *row) 
     return row->id;
 }
 
-int64_t gp_roster_fork(struct gp_journal *journal, pid_t pid, pid_t parent, int64_t time_ns) {
+int64_t gp_roster_fork(struct gp_journal *journal, pid_t pid, pid_t parent, int64_t name,
+                       int64_t time_ns) {
     struct gp_roster *roster = &journal->roster;
-    int64_t process = gp_map_get(&roster->processes, pid, GP_NULL);
-    if (process == GP_NULL || gp_map_get(&roster->ended_ns, process, INT64_MAX) < time_ns) {
-        process = define_process(journal, pid, time_ns);
+    struct gp_process_row row = GP_ROW(process, .parent_pid = parent, .start = time_ns);
+    row.id = gp_map_get(&roster->processes, pid, GP_NULL);
+    if (row.id == GP_NULL || gp_map_get(&roster->ended_ns, row.id, INT64_MAX) < time_ns) {
+        row.id = define_process(journal, pid, time_ns);
+        row.name = name;
     }
-    gp_note(journal->writer,
-            &GP_ROW(process, .id = process, .parent_pid = parent, .start = time_ns));
-    return process;
+    gp_note(journal->writer, &row);
+    return row.id;
 }
 
 // With no collector, what comes before and after an exec counts as one process.

@@ -33,7 +33,8 @@ void gp_roster_name_thread(struct gp_journal *journal, int64_t thread, int64_t n
 int64_t gp_roster_greet(struct gp_journal *journal, struct gp_process_row *row);
 // For a source that sees a process begin or call exec. What a collector has said since then stands.
 // Each returns the process.
-int64_t gp_roster_fork(struct gp_journal *journal, pid_t pid, pid_t parent, int64_t time_ns);
+int64_t gp_roster_fork(struct gp_journal *journal, pid_t pid, pid_t parent, int64_t name,
+                       int64_t time_ns);
 int64_t gp_roster_exec(struct gp_journal *journal, pid_t pid, const char *name, int64_t time_ns);
 void gp_roster_exit(struct gp_journal *journal, pid_t pid, int64_t time_ns);
 

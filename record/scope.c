@@ -125,3 +125,17 @@ gp_pids gp_scope_processes(const struct gp_scope *scope) {
     free(all.items);
     return within;
 }
+
+bool gp_scope_has_ended(const struct gp_scope *scope) {
+    bool has_ended = scope->pids;
+    for (const pid_t *pid = scope->pids; has_ended && *pid; pid++) {
+        struct gp_task_status status;
+        if (gp_task_status(*pid, &status)) {
+            // A first thread that ends before the others is a zombie too.
+            gp_pids threads = status.state == 'Z' ? gp_threads_of(*pid) : (gp_pids){0};
+            has_ended = status.state == 'Z' && threads.count <= 1;
+            free(threads.items);
+        }
+    }
+    return has_ended;
+}

@@ -19,6 +19,8 @@ typedef GP_ARRAY(pid_t) gp_pids;
 // Those that exist at this moment. The caller frees the items.
 gp_pids gp_scope_processes(const struct gp_scope *scope);
 gp_pids gp_threads_of(pid_t pid);
+// Whether the running processes that it names have all ended.
+bool gp_scope_has_ended(const struct gp_scope *scope);
 
 // The content of a file of /proc or /sys, with a NUL after it; or NULL, with errno set. The caller
 // frees it. `size` may be NULL.

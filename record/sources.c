@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include "nvml/source.h"
+#include "perf/cpu.h"
 
 static const struct gp_source *const table[] = {
     &gp_nvml_source,
+    &gp_cpu_source, // Last, since its rings take what locked memory is left.
     NULL,
 };
 
@@ -24,7 +26,9 @@ void gp_host_wake_on(struct gp_host *host, int fd) {
 
 void gp_sources_open(struct gp_sources *sources, pid_t command) {
     struct gp_host *host = &sources->host;
-    host->scope = (struct gp_scope){.command = command};
+    const struct gp_host_options *asked = &host->options->host;
+    host->scope = (struct gp_scope){gp_is_attached(asked) ? 0 : command,
+                                    asked->pids[0] ? asked->pids : NULL, asked->is_system_wide};
     host->wake_fd = epoll_create1(EPOLL_CLOEXEC);
     for (const struct gp_source *const *source = table; *source; source++) {
         void *state = (*source)->open(host);

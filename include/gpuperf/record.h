@@ -2,6 +2,8 @@
 #ifndef GPUPERF_RECORD_H
 #define GPUPERF_RECORD_H
 
+#include <sys/types.h>
+
 #include "gpuperf/clock.h"
 #include "gpuperf/error.h"
 #include "gpuperf/memory.h"
@@ -25,8 +27,23 @@ enum gp_graph_mode {
     GP_GRAPHS_WHOLE
 };
 
+#define GP_DEFAULT_SAMPLE_HZ 499 // A prime, so as not to keep step with the program.
+#define GP_MOST_PIDS 64
+
+struct gp_host_options {
+    int64_t sample_hz;            // 0 for no CPU samples.
+    pid_t pids[GP_MOST_PIDS + 1]; // Running processes to watch. Ends with 0.
+    bool is_system_wide;
+};
+
+// Whether the host's sources watch something other than the command, of which there may be none.
+static inline bool gp_is_attached(const struct gp_host_options *host) {
+    return host->pids[0] || host->is_system_wide;
+}
+
 struct gp_record_options {
     char **command; // Ends with NULL.
+    struct gp_host_options host;
     const char *output;
     const char *cupti; // Or NULL, to search for it.
     enum gp_api_mode api;
@@ -43,6 +60,11 @@ struct gp_record_options {
 
 #define GP_RECORD_DEFAULTS \
     { .output = "gpuperf.data", .buffer_bytes = 60 << 20, .linger_ns = 2 * GP_SECOND }
+
+// Whether the host's side was asked for, so that a run with no CUDA is no surprise.
+static inline bool gp_wants_host(const struct gp_record_options *options) {
+    return options->host.sample_hz || gp_is_attached(&options->host);
+}
 
 struct gp_record_summary {
     int exit_code;         // The command's, or one of GP_STATUS_*.

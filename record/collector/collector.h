@@ -221,8 +221,6 @@ typedef const void *(*nvtx_export_table)(uint32_t id);
 bool nvtx_fill_tables(nvtx_export_table get_table);
 // Tries again with the ends of this thread's ranges that found the buffers full.
 void nvtx_send_late_ends(void);
-// Writes one to four bytes, and returns their end.
-char *put_utf8(char *out, uint32_t character);
 
 struct nvtx_domain {
     struct nvtx_domain *next;

@@ -6,20 +6,10 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
+#include "../utf8.h"
 #include "collector.h"
 
 #define LONGEST_DOMAIN_NAME 1024
-
-char *put_utf8(char *out, uint32_t character) {
-    static const unsigned char lead[] = {0x00, 0xC0, 0xE0, 0xF0};
-    uint32_t c = character <= 0x10FFFF ? character : 0xFFFD;
-    int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-    *out++ = (char)(lead[more] | c >> (6 * more));
-    while (more-- > 0) {
-        *out++ = (char)(0x80 | (c >> (6 * more) & 0x3F));
-    }
-    return out;
-}
 
 // In UTF-8, whatever the locale. The caller frees it.
 static char *narrow(const wchar_t *wide) {

@@ -10,6 +10,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "../utf8.h"
 #include "collector.h"
 #include "python_layouts.h"
 
@@ -144,12 +145,7 @@ static void copy_string(const struct python_layout *layout, const char *string, 
     const char *characters = characters_of(layout, string);
     const char *limit = out + capacity - 4;
     for (size_t i = 0; i < length && out < limit; i++) {
-        uint32_t character = character_at(characters, PYTHON_STRING_WIDTH(state), i);
-        if (character >= 0xDC80 && character <= 0xDCFF) {
-            *out++ = (char)character; // So Python holds a byte of a path that is not UTF-8.
-        } else {
-            out = put_utf8(out, character);
-        }
+        out = put_python_character(out, character_at(characters, PYTHON_STRING_WIDTH(state), i));
     }
     *out = '\0';
 }

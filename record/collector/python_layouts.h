@@ -9,6 +9,7 @@
 #define PYTHON_VERSIONS "3.9 to 3.14"
 
 #define PYTHON_OBJECT_TYPE 8
+#define PYTHON_NEXT_THREAD 8
 #define PYTHON_LENGTH 16 // Of a string or bytes.
 #define PYTHON_BYTES_CONTENT 32
 #define PYTHON_STRING_HASH 24
@@ -45,6 +46,12 @@ struct python_layout {
     // Where a string's characters begin.
     int ascii;
     int wide;
+    // To find a thread's state from outside: in the runtime, an interpreter, and the state.
+    int interpreters;
+    int next_interpreter;
+    int threads;
+    int pthread;
+    int tid; // if
 };
 
 // clang-format off
@@ -52,27 +59,33 @@ static const struct python_layout python_layouts[] = {
     {"3.9.", .current_frame = 24,
      .previous = 24, .code = 32, .instruction = 104, .instruction_size = 1,
      .name = 112, .file = 104, .first_line = 40, .line_table = 120,
-     .ascii = 48, .wide = 72},
+     .ascii = 48, .wide = 72,
+     .interpreters = 32, .threads = 8, .pthread = 176},
     {"3.10.", .cframe = 48, .previous_cframe = 8, .current_frame = 24,
      .previous = 24, .code = 32, .instruction = 96, .instruction_size = 2,
      .name = 112, .file = 104, .first_line = 40, .line_table = 120,
-     .ascii = 48, .wide = 72},
+     .ascii = 48, .wide = 72,
+     .interpreters = 32, .threads = 8, .pthread = 176},
     {"3.11.", .cframe = 56, .previous_cframe = 16, .is_frame_in_cframe = true, .current_frame = 8,
      .previous = 48, .code = 32, .instruction = 56, .is_entry = 68,
      .name = 128, .file = 112, .first_line = 72, .line_table = 136,
-     .first_traceable = 168, .bytecode = 184, .ascii = 48, .wide = 72},
+     .first_traceable = 168, .bytecode = 184, .ascii = 48, .wide = 72,
+     .interpreters = 40, .threads = 16, .pthread = 152, .tid = 160},
     {"3.12.", .cframe = 56, .previous_cframe = 8, .is_frame_in_cframe = true, .current_frame = 0,
      .previous = 8, .code = 0, .instruction = 56, .owner = 70,
      .name = 128, .file = 112, .first_line = 68, .line_table = 136, .code_version = 92,
-     .first_traceable = 176, .bytecode = 192, .ascii = 40, .wide = 56},
+     .first_traceable = 176, .bytecode = 192, .ascii = 40, .wide = 56,
+     .interpreters = 40, .threads = 72, .pthread = 136, .tid = 144},
     {"3.13.", .current_frame = 72,
      .previous = 8, .code = 0, .instruction = 56, .owner = 70,
      .name = 128, .file = 112, .first_line = 68, .line_table = 136, .code_version = 92,
-     .first_traceable = 184, .bytecode = 200, .ascii = 40, .wide = 56},
+     .first_traceable = 184, .bytecode = 200, .ascii = 40, .wide = 56,
+     .interpreters = 632, .next_interpreter = 7264, .threads = 7344, .pthread = 152, .tid = 160},
     {"3.14.", .current_frame = 72,
      .previous = 8, .code = 0, .instruction = 56, .owner = 74,
      .name = 128, .file = 112, .first_line = 68, .line_table = 136, .code_version = 92,
-     .first_traceable = 192, .bytecode = 208, .ascii = 40, .wide = 56},
+     .first_traceable = 192, .bytecode = 208, .ascii = 40, .wide = 56,
+     .interpreters = 808, .next_interpreter = 7272, .threads = 7344, .pthread = 152, .tid = 160},
 };
 // clang-format on
 

@@ -76,8 +76,7 @@ static struct frame describe(struct gp_writer *writer, const char *language, con
 
 void gp_call_stacks_add_python(struct gp_call_stacks *stacks, uint32_t place, const char *function,
                                const char *file, int line) {
-    bool is_ours = strncmp(file, "/proc/", 6) == 0 && strstr(file, "/sitecustomize.py");
-    if (!is_ours && claim(&stacks->place_positions, place, stacks->places.count)) {
+    if (!gp_is_our_script(file) && claim(&stacks->place_positions, place, stacks->places.count)) {
         struct frame frame = describe(stacks->writer, GP_LANGUAGE_PYTHON, function, file, line);
         frame.owner = gp_is_users_script(function, file) ? GP_CODE_USER : GP_CODE_OTHER;
         struct place added = {0};

@@ -119,6 +119,10 @@ enum gp_code_owner gp_native_owner(const char *module, bool is_library, const ch
     return owner;
 }
 
+bool gp_is_our_script(const char *file) {
+    return strncmp(file, "/proc/", 6) == 0 && strstr(file, "/sitecustomize.py");
+}
+
 bool gp_is_users_script(const char *function, const char *file) {
     if (*file == '<') {
         // dataclasses compiles the methods that it writes from "<string>".

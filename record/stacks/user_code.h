@@ -18,6 +18,7 @@ enum gp_code_owner {
 bool gp_is_library(const char *path);
 enum gp_code_owner gp_native_owner(const char *module, bool is_library, const char *function,
                                    const char *file);
+bool gp_is_our_script(const char *file); // The one that --pytorch injects.
 bool gp_is_users_script(const char *function, const char *file);
 // Whether this is the host function that nvcc gives the kernel's own name. Both are demangled.
 bool gp_is_named_as_kernel(const char *function, const char *kernel);

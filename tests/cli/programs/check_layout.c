@@ -2,6 +2,8 @@
 #define Py_BUILD_CORE 1
 #include <Python.h>
 #include <frameobject.h>
+#include <internal/pycore_interp.h>
+#include <internal/pycore_runtime.h>
 #include <stddef.h>
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe.h>
@@ -82,6 +84,19 @@ static void check_strings(const struct python_layout *layout) {
     EQUAL(layout->wide, sizeof(PyCompactUnicodeObject));
 }
 
+static void check_threads(const struct python_layout *layout) {
+    CHECK(interpreters, _PyRuntimeState, interpreters.head);
+    CHECK(next_interpreter, PyInterpreterState, next);
+    CHECK(pthread, PyThreadState, thread_id);
+    EQUAL(PYTHON_NEXT_THREAD, offsetof(PyThreadState, next));
+#if PY_MINOR_VERSION <= 10
+    CHECK(threads, PyInterpreterState, tstate_head);
+#else
+    CHECK(threads, PyInterpreterState, threads.head);
+    CHECK(tid, PyThreadState, native_thread_id);
+#endif
+}
+
 int main(void) {
     for (size_t i = 0; i < sizeof python_layouts / sizeof *python_layouts; i++) {
         const struct python_layout *layout = &python_layouts[i];
@@ -89,6 +104,7 @@ int main(void) {
             check_frames(layout);
             check_code(layout);
             check_strings(layout);
+            check_threads(layout);
             puts("checked");
         }
     }
