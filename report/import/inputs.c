@@ -40,10 +40,10 @@ static bool add_source(struct inputs *inputs, struct gp_source *source, struct g
     }
     // Such as through a link named "latest", which would double every total.
     int64_t identity = GP_KEY((int64_t)status.st_dev, (int64_t)status.st_ino);
-    const int64_t *earlier = gp_map_find(&inputs->seen, identity);
-    if (earlier && S_ISREG(status.st_mode)) {
+    size_t earlier = gp_map_get(&inputs->seen, identity, INT64_MAX);
+    if (earlier < inputs->sources.count && S_ISREG(status.st_mode)) {
         char *reason = gp_format("skipped a file: %s was read already, as %s", source->name,
-                                 inputs->sources.items[*earlier].name);
+                                 inputs->sources.items[earlier].name);
         GP_PUSH(inputs->skipped, (struct skipped_file){reason, false});
         inputs->repeats++;
         return true;
