@@ -2,6 +2,7 @@
 #include "gpuperf/report.h"
 #include <string.h>
 
+#include "gpuperf/screens.h"
 #include "gpuperf/views.h"
 #include "reading.h"
 
@@ -9,6 +10,7 @@ struct view_settings {
     bool is_tree;
     bool is_bottom_up;
     bool is_outliers;
+    bool is_tui;
 };
 
 struct settings {
@@ -35,6 +37,8 @@ static const struct option_spec view_options[] = {
      "The same tree, from each kernel up to its callers"},
     {"outliers", 0, NULL, parse_flag, offsetof(struct view_settings, is_outliers),
      "Put each slow step beside the median one"},
+    {"tui", 0, NULL, parse_flag, offsetof(struct view_settings, is_tui),
+     "Browse the trace in the terminal, with the screens of 'gpuperf top'"},
     {0},
 };
 
@@ -55,6 +59,11 @@ static bool check_settings(struct settings *settings, struct gp_error *error) {
         return gp_fail_usage(error, "--tree, --outliers and --sort (with --fields and --order) "
                                     "are different reports; choose one");
     }
+    if (settings->view.is_tui && (settings->view.is_tree || settings->view.is_outliers ||
+                                  request->sort || settings->listing.format != GP_FORMAT_TABLE)) {
+        return gp_fail_usage(error,
+                             "--tui has screens of its own, and takes no other report or format");
+    }
     return !request->sort || gp_report_check(request, error);
 }
 
@@ -74,7 +83,9 @@ static bool print_chosen(const struct settings *settings, const struct gp_select
     if (is_only_key(request, "step")) {
         return gp_print_steps(selection, &listing, error);
     }
-    if (settings->view.is_tree) {
+    if (settings->view.is_tui) {
+        gp_browse(selection, &(struct gp_display){gp_terminal_open(stdout), listing, NULL});
+    } else if (settings->view.is_tree) {
         gp_print_tree(selection, settings->view.is_bottom_up, &listing);
     } else if (is_only_key(request, "allocation")) {
         gp_print_allocations(selection, &listing);

@@ -101,6 +101,20 @@ add_library(report STATIC
   scan/scan.c
   scan/selection.c
   scan/view.c
+  screens/body.c
+  screens/controls.c
+  screens/frame.c
+  screens/gpus.c
+  screens/graph.c
+  screens/header.c
+  screens/history.c
+  screens/moment.c
+  screens/place.c
+  screens/screens.c
+  screens/sheet.c
+  screens/terminal.c
+  screens/viewer.c
+  screens/watch.c
   stacks/advice.c
   stacks/allocations.c
   stacks/backward.c
@@ -139,5 +153,16 @@ add_library(report STATIC
 target_include_directories(report PRIVATE .)
 target_link_libraries(report PUBLIC format PRIVATE Threads::Threads m)
 target_link_libraries(report PRIVATE deps::sqlite3 deps::yajl deps::z ${CMAKE_DL_LIBS})
+target_link_libraries(report PRIVATE deps::ncursesw)
 # The loops over columns are written to be unrolled and vectorised, which -O2 leaves undone.
 target_compile_options(report PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+
+# The description of a terminal, for machines that have none, is compiled into the binary.
+find_program(tic_PROGRAM tic REQUIRED)
+set(terminfo_source ${CMAKE_CURRENT_SOURCE_DIR}/screens/gpuperf.terminfo)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${terminfo_source})
+execute_process(COMMAND ${tic_PROGRAM} -I -0 -q -Q1 ${terminfo_source}
+  OUTPUT_VARIABLE terminfo COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "hex:[0-9A-F]+" terminfo "${terminfo}")
+set_source_files_properties(screens/terminal.c PROPERTIES
+  COMPILE_DEFINITIONS "NCURSES_WIDECHAR=1;GP_TERMINFO=\"${terminfo}\"")

@@ -65,7 +65,8 @@ static int compare_groups(const void *left, const void *right, void *context) {
     return order;
 }
 
-static void rank(struct gp_report *report) {
+void gp_rank_report(struct gp_report *report) {
+    free(report->ranking);
     size_t count = report->groups.count;
     struct ranker ranker = {report, gp_allocate(count + 1, sizeof *ranker.figures)};
     report->ranking = gp_allocate(count + 1, sizeof *report->ranking);
@@ -93,7 +94,7 @@ struct gp_report gp_make_report(const struct gp_selection *selection,
         (spec->plan.kinds & ~(GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK)))) {
         report.uncorrelated = GP_NULL;
     }
-    rank(&report);
+    gp_rank_report(&report);
     return report;
 }
 

@@ -38,6 +38,9 @@ static bool matches_function(const char *glob, const char *name) {
 }
 
 static bool matches_label(const struct gp_filter *filter, const struct gp_label *label) {
+    if (filter->is_exact) {
+        return strcmp(filter->glob, label->text) == 0;
+    }
     char number[24];
     snprintf(number, sizeof number, "%" PRId64, label->number);
     return matches_text(filter->glob, label->text) || matches_text(filter->glob, label->name) ||

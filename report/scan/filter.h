@@ -9,6 +9,7 @@ struct gp_filter {
     const struct gp_key *key;
     const char *glob;
     bool is_negated;
+    bool is_exact; // The glob is a whole label, and matches no other.
     // A row passes a clause by matching any of its filters, and must pass every clause. This is the
     // position of the clause's first filter. Each negated filter is a clause of its own.
     size_t clause;
