@@ -24,6 +24,7 @@ static const struct action {
     const char *verb;
     const char *help;
 } actions[] = {
+    {"dump", "Write out a recording's --ring, and print the file's name"},
     {"status", "Say what is being recorded"},
 };
 

@@ -11,7 +11,8 @@ static const struct option_spec options[] = {
     {"output", 'o', "FILE", parse_text, MEMBER(output),
      "Write the trace here (gpuperf.data). An older file becomes FILE.old"},
     {"max-size", 0, "SIZE", parse_bytes, MEMBER(max_bytes),
-     "End the recording when the file reaches this size. The command runs on"},
+     "End the recording when the file reaches this size. The command runs on. With "
+     "--ring or --rotate, remove the oldest files to stay within it"},
     {0},
 };
 
@@ -23,7 +24,7 @@ static bool check(const struct gp_record_options *settings, struct gp_error *err
     if (strcmp(settings->output, "-") == 0) {
         return gp_fail_usage(error, "standard output is the command's own; give -o a file");
     }
-    return true;
+    return check_ring(&settings->ring, error);
 }
 
 static void print_summary(const struct gp_record_summary *summary, const char *path) {
@@ -59,15 +60,23 @@ static void print_summary(const struct gp_record_summary *summary, const char *p
                                                 : "none",
                   path, gp_show_bytes(summary->bytes).text);
     free(graphs);
+    if (summary->kept_ns) {
+        print_message("that is the last %s of the run", gp_show_duration(summary->kept_ns).text);
+    }
     bool is_default = strcmp(path, defaults.output) == 0;
     char *word = gp_shell_word(path);
     print_message("next: gpuperf report%s%s", is_default ? "" : " -i ", is_default ? "" : word);
     free(word);
 }
 
+static void announce(const char *message) {
+    print_message("%s", message);
+}
+
 static int run(void *any_settings, char **operands) {
     struct gp_record_options *settings = any_settings;
     settings->command = operands;
+    settings->ring.announce = announce;
     struct gp_error error;
     if (!check_recording(settings, "record", &error) || !check(settings, &error)) {
         return print_error(&error);
@@ -90,8 +99,9 @@ const struct command record_command = {
                    "and NVTX ranges of every process under it. Returns COMMAND's own status.",
     .examples = "gpuperf record ./app\n"
                 "gpuperf record -g -o train.data -- python train.py --epochs 1\n"
-                "gpuperf record --graphs whole --max-size 1G ./server",
-    .groups = {{options, 0}, RECORDING_GROUPS(0)},
+                "gpuperf record --graphs whole --max-size 1G ./server\n"
+                "gpuperf record --ring 30s --trigger 'range:decode>50ms' ./server",
+    .groups = {{options, 0}, {ring_options, 0}, RECORDING_GROUPS(0)},
     .defaults = &defaults,
     .settings_size = sizeof defaults,
     .runs_program = true,

@@ -23,6 +23,10 @@ bool check_recording(const struct gp_record_options *settings, const char *name,
 
 bool check_host_options(const struct gp_host_options *host, struct gp_error *error);
 
+// Only `record` has these.
+extern const struct option_spec ring_options[];
+bool check_ring(const struct gp_ring_options *options, struct gp_error *error);
+
 // Dies of the signal that killed the program, or else returns its exit status.
 int end_as_command_did(const struct gp_record_summary *summary);
 

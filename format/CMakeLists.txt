@@ -12,6 +12,7 @@ add_library(format STATIC
   codec.c
   definitions.c
   directory.c
+  faults.c
   identity.c
   layout.c
   parts.c

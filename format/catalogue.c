@@ -174,6 +174,30 @@ void gp_catalogue_sweep(struct gp_catalogue *catalogue, int64_t since_ns) {
     }
 }
 
+static void prune(const struct gp_catalogue *catalogue, enum gp_kind kind, struct gp_map *map,
+                  bool keys_are_ids) {
+    struct gp_map kept = {0};
+    for (size_t i = 0; i < map->capacity; i++) {
+        const struct gp_map_slot *slot = &map->slots[i];
+        if (slot->used &&
+            gp_catalogue_entry(catalogue, kind, keys_are_ids ? slot->key : slot->value)) {
+            gp_map_set(&kept, slot->key, slot->value);
+        }
+    }
+    gp_map_free(map);
+    *map = kept;
+}
+
+void gp_catalogue_prune_keys(const struct gp_catalogue *catalogue, enum gp_kind kind,
+                             struct gp_map *map) {
+    prune(catalogue, kind, map, true);
+}
+
+void gp_catalogue_prune_values(const struct gp_catalogue *catalogue, enum gp_kind kind,
+                               struct gp_map *map) {
+    prune(catalogue, kind, map, false);
+}
+
 void gp_catalogue_free(struct gp_catalogue *catalogue) {
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
         struct gp_shelf *shelf = &catalogue->shelves[kind];

@@ -10,6 +10,7 @@ add_library(record STATIC
   decode_devices.c
   decode_gpu.c
   decode_nvtx.c
+  decode_open.c
   decode_sources.c
   decoder.c
   doctor/bench.c
@@ -53,6 +54,18 @@ add_library(record STATIC
   perf/unwind_rules.c
   perf/waits.c
   record.c
+  ring/dump.c
+  ring/excerpt.c
+  ring/flight.c
+  ring/forgetting.c
+  ring/history.c
+  ring/keeper.c
+  ring/keepsakes.c
+  ring/peek.c
+  ring/rotation.c
+  ring/series.c
+  ring/trigger.c
+  ring/triggers.c
   roster.c
   scope.c
   signals.c

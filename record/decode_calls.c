@@ -54,7 +54,11 @@ void gp_decode_leave(struct gp_decoder *decoder, const struct gp_leave_message *
 
 void gp_decoder_flush(struct gp_decoder *decoder) {
     for (size_t i = 0; i < decoder->threads.count; i++) {
-        release_inner_call(decoder, &decoder->threads.items[i]);
+        struct gp_decoded_thread *thread = &decoder->threads.items[i];
+        release_inner_call(decoder, thread);
+        if (thread->open_call.start != GP_NULL) {
+            gp_call_stacks_prepare(decoder->stacks, thread->open_call.stack);
+        }
     }
     gp_call_stacks_flush(decoder->stacks);
 }
@@ -156,13 +160,15 @@ void gp_list_unfinished_callbacks(const struct gp_decoder *decoder, struct gp_lo
     }
 }
 
-void gp_finish_callbacks(struct gp_decoder *decoder) {
+void gp_visit_open_callbacks(const struct gp_decoder *decoder, gp_row_reader *visit,
+                             void *context) {
     size_t position = 0;
-    for (struct waiting_callback *waiting;
+    for (const struct waiting_callback *waiting;
          (waiting = gp_pending_next(&decoder->callbacks, &position));) {
         if (waiting->steps & GP_CALLBACK_QUEUED) {
-            waiting->row.unfinished = waiting->steps & GP_CALLBACK_RETURNED ? GP_NULL : 1;
-            gp_write(decoder->writer, decoder->process, &waiting->row);
+            struct gp_callback_row row = waiting->row;
+            row.unfinished = waiting->steps & GP_CALLBACK_RETURNED ? GP_NULL : 1;
+            visit(context, GP_CALLBACK, decoder->process, &row);
         }
     }
 }

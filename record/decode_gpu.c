@@ -91,6 +91,14 @@ void gp_finish_work(struct gp_decoder *decoder) {
     }
 }
 
+void gp_visit_open_work(const struct gp_decoder *decoder, gp_row_reader *visit, void *context) {
+    size_t position = 0;
+    for (const struct outstanding_work *kept;
+         (kept = gp_pending_next(&decoder->work, &position));) {
+        visit(context, kept->kind, decoder->process, &kept->row);
+    }
+}
+
 void gp_list_unfinished_work(const struct gp_decoder *decoder, struct gp_look *look) {
     size_t position = 0;
     for (const struct outstanding_work *kept;
@@ -104,7 +112,7 @@ void gp_list_unfinished_work(const struct gp_decoder *decoder, struct gp_look *l
 }
 
 static int64_t define_shape(struct gp_writer *writer, const struct gp_launch_shape *launch) {
-    return gp_define(
+    return gp_lease(
         writer,
         &GP_ROW(shape, .grid_x = launch->grid[0], .grid_y = launch->grid[1],
                 .grid_z = launch->grid[2], .block_x = launch->block[0], .block_y = launch->block[1],
@@ -166,7 +174,8 @@ void gp_decode_graph(struct gp_decoder *decoder, const struct gp_graph_message *
     (void)envelope;
     char name[32];
     snprintf(name, sizeof name, "Graph %u", graph->work.graph);
-    union work_row row = {.common = GP_ROW(graph, .name = gp_writer_text(decoder->writer, name))};
+    union work_row row = {.common =
+                              GP_ROW(graph, .name = gp_writer_lease_text(decoder->writer, name))};
     add_work(decoder, GP_GRAPH, &graph->work, &row);
 }
 

@@ -29,7 +29,7 @@ static int64_t category_name(struct gp_decoder *decoder, int64_t domain, uint32_
     if (name == GP_NULL && category) {
         char number[16];
         snprintf(number, sizeof number, "%u", category);
-        name = gp_writer_text(decoder->writer, number);
+        name = gp_writer_lease_text(decoder->writer, number);
     }
     return name;
 }
@@ -49,19 +49,23 @@ static struct gp_mark_row describe(struct gp_decoder *decoder,
 void gp_decode_mark(struct gp_decoder *decoder, const struct gp_mark_message *mark,
                     const struct gp_envelope *envelope) {
     struct gp_mark_row row = describe(decoder, &mark->annotation, envelope);
-    row.name = gp_decoder_text(decoder, envelope, mark->annotation.domain_size, SIZE_MAX);
+    row.name = gp_decoder_name(decoder, envelope, mark->annotation.domain_size, SIZE_MAX);
     gp_write(decoder->writer, decoder->process, &row);
 }
 
-static void write_range(struct gp_decoder *decoder, struct waiting_range *range) {
-    range->row.duration = gp_decoder_duration(decoder, range->row.start, range->end_ns);
-    range->row.end_thread = range->is_pushed ? GP_NULL : range->end_thread;
-    gp_write(decoder->writer, decoder->process, &range->row);
+static struct gp_range_row ended_range(const struct gp_decoder *decoder,
+                                       const struct waiting_range *range, int64_t end_ns,
+                                       int64_t end_thread) {
+    struct gp_range_row row = range->row;
+    row.duration = gp_decoder_duration(decoder, row.start, end_ns);
+    row.end_thread = range->is_pushed ? GP_NULL : end_thread;
+    return row;
 }
 
 static void write_if_whole(struct gp_decoder *decoder, struct waiting_range *range, uint64_t id) {
     if (range->has_begun && range->has_ended) {
-        write_range(decoder, range);
+        struct gp_range_row row = ended_range(decoder, range, range->end_ns, range->end_thread);
+        gp_write(decoder->writer, decoder->process, &row);
         gp_pending_remove(&decoder->ranges, (int64_t)id);
     }
 }
@@ -94,14 +98,15 @@ void gp_decode_range_end(struct gp_decoder *decoder, const struct gp_range_end_m
     }
 }
 
-void gp_finish_ranges(struct gp_decoder *decoder, int64_t end_ns) {
+void gp_visit_open_ranges(const struct gp_decoder *decoder, int64_t end_ns, gp_row_reader *visit,
+                          void *context) {
     size_t position = 0;
-    for (struct waiting_range *range; (range = gp_pending_next(&decoder->ranges, &position));) {
+    for (const struct waiting_range *range;
+         (range = gp_pending_next(&decoder->ranges, &position));) {
         if (range->has_begun) {
-            range->row.unfinished = 1;
-            range->end_ns = end_ns;
-            range->end_thread = range->row.thread;
-            write_range(decoder, range);
+            struct gp_range_row row = ended_range(decoder, range, end_ns, range->row.thread);
+            row.unfinished = 1;
+            visit(context, GP_RANGE, decoder->process, &row);
         }
     }
 }

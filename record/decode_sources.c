@@ -122,6 +122,6 @@ void gp_name_range(struct gp_decoder *decoder, const struct gp_envelope *envelop
         from += strlen(module_label);
         size -= strlen(module_label);
     }
-    range->name = gp_decoder_text(decoder, envelope, from, size);
+    range->name = gp_decoder_name(decoder, envelope, from, size);
     range->source = gp_writer_text(decoder->writer, source);
 }

@@ -19,13 +19,24 @@ void gp_decoder_start(struct gp_decoder *decoder, struct gp_journal *journal, in
     }
 }
 
-int64_t gp_decoder_text(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,
-                        size_t size) {
+static int64_t define_text(struct gp_decoder *decoder, const struct gp_envelope *envelope,
+                           size_t from, size_t size, bool is_leased) {
     if (!envelope->text || from > envelope->text_size) {
         return GP_NULL;
     }
     size = GP_MIN(size, envelope->text_size - from);
-    return gp_writer_bytes(decoder->writer, envelope->text + from, size);
+    return (is_leased ? gp_writer_lease_bytes : gp_writer_bytes)(decoder->writer,
+                                                                 envelope->text + from, size);
+}
+
+int64_t gp_decoder_text(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,
+                        size_t size) {
+    return define_text(decoder, envelope, from, size, false);
+}
+
+int64_t gp_decoder_name(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,
+                        size_t size) {
+    return define_text(decoder, envelope, from, size, true);
 }
 
 int64_t gp_decoder_label(struct gp_decoder *decoder, const struct gp_envelope *envelope,
@@ -61,7 +72,7 @@ struct gp_decoded_thread *gp_decoder_thread(struct gp_decoder *decoder, uint32_t
     size_t position = *gp_map_at(&decoder->thread_positions, tid, (int64_t)decoder->threads.count);
     if (position == decoder->threads.count) {
         struct gp_decoded_thread thread = {
-            .id = GP_NULL, .open_call = GP_ROW(api), .inner_call = GP_ROW(api)};
+            .id = GP_NULL, .tid = tid, .open_call = GP_ROW(api), .inner_call = GP_ROW(api)};
         if (tid) {
             thread.id = gp_roster_thread(decoder->journal, decoder->process, (pid_t)tid);
         }
@@ -93,7 +104,7 @@ void gp_decode_name(struct gp_decoder *decoder, const struct gp_name_message *na
         char *symbol = gp_envelope_copy(envelope, 0, SIZE_MAX);
         char *demangled = gp_demangle(symbol);
         decoder->names[name->slot].text =
-            *symbol ? gp_writer_text(decoder->writer, demangled) : GP_NULL;
+            *symbol ? gp_writer_lease_text(decoder->writer, demangled) : GP_NULL;
         free(demangled);
         free(symbol);
     }
@@ -126,7 +137,9 @@ void gp_decode_thread(struct gp_decoder *decoder, const struct gp_thread_message
         return;
     }
     gp_roster_name_thread(decoder->journal, update.id,
-                          gp_decoder_label(decoder, envelope, 0, message->name_size),
+                          message->name_size && envelope->text_size
+                              ? gp_decoder_name(decoder, envelope, 0, message->name_size)
+                              : GP_NULL,
                           message->is_from_nvtx);
     update.driver_stage = gp_decoder_label(decoder, envelope, message->name_size, SIZE_MAX);
     if (update.driver_stage != GP_NULL) {
@@ -204,13 +217,17 @@ static void release(struct gp_decoder *decoder) {
     free(decoder->names);
 }
 
+static void write_row(void *writer, enum gp_kind kind, int64_t process, const void *row) {
+    gp_writer_add(writer, kind, process, row);
+}
+
 void gp_decoder_finish(struct gp_decoder *decoder, int64_t end_ns, bool all_work_came) {
     if (!all_work_came) {
         gp_finish_work(decoder);
     }
     gp_finish_calls(decoder);
-    gp_finish_callbacks(decoder);
-    gp_finish_ranges(decoder, end_ns);
+    gp_visit_open_callbacks(decoder, write_row, decoder->writer);
+    gp_visit_open_ranges(decoder, end_ns, write_row, decoder->writer);
     gp_finish_devices(decoder);
     gp_journal_loss(decoder->journal, decoder->process,
                     "the program overwrote the collector's memory",

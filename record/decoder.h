@@ -10,6 +10,7 @@
 
 struct gp_decoded_thread {
     int64_t id;
+    uint32_t tid;
     struct gp_buffer long_text;   // The pieces so far.
     struct gp_api_row open_call;  // Its start is unknown if there is none.
     struct gp_api_row inner_call; // A driver call, held in case a runtime call encloses it.
@@ -55,6 +56,14 @@ void gp_decoder_flush(struct gp_decoder *decoder);
 // CUPTI gave up every record, so that work still outstanding was lost, and has been counted.
 void gp_decoder_finish(struct gp_decoder *decoder, int64_t end_ns, bool all_work_came);
 
+// Shows the rows that would be written as unfinished if the process ended at that time.
+void gp_decoder_visit_open(const struct gp_decoder *decoder, int64_t end_ns, gp_row_reader *visit,
+                           void *context);
+// Before a sweep of the catalogue: shows rows that refer to every leased id that it holds.
+void gp_decoder_visit_leases(const struct gp_decoder *decoder, gp_row_reader *visit, void *context);
+// After one: drops the threads that were swept.
+void gp_decoder_forget(struct gp_decoder *decoder);
+
 // The rest is for the decode_*.c files.
 
 // What comes with a message.
@@ -74,7 +83,10 @@ char *gp_envelope_copy(const struct gp_envelope *envelope, size_t from, size_t s
 // The id of a part of the text, or GP_NULL if that is missing. SIZE_MAX reaches to its end.
 int64_t gp_decoder_text(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,
                         size_t size);
-// Likewise, but an empty part is unknown too.
+// Likewise, but leased: for a name that goes straight into a row, and may never be seen again.
+int64_t gp_decoder_name(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,
+                        size_t size);
+// As gp_decoder_text, but an empty part is unknown too.
 int64_t gp_decoder_label(struct gp_decoder *decoder, const struct gp_envelope *envelope,
                          size_t from, size_t size);
 // Each gives GP_NULL for a value that is missing or cannot be right.
@@ -94,10 +106,13 @@ void gp_write_external_ids(struct gp_decoder *decoder, const struct gp_api_row *
 void gp_name_range(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,
                    struct gp_range_row *range);
 
+void gp_visit_open_work(const struct gp_decoder *decoder, gp_row_reader *visit, void *context);
+void gp_visit_open_callbacks(const struct gp_decoder *decoder, gp_row_reader *visit, void *context);
+void gp_visit_open_ranges(const struct gp_decoder *decoder, int64_t end_ns, gp_row_reader *visit,
+                          void *context);
+
 void gp_finish_devices(struct gp_decoder *decoder);
 void gp_finish_work(struct gp_decoder *decoder);
 void gp_finish_calls(struct gp_decoder *decoder);
-void gp_finish_callbacks(struct gp_decoder *decoder);
-void gp_finish_ranges(struct gp_decoder *decoder, int64_t end_ns);
 
 #endif

@@ -8,7 +8,8 @@
 
 #define MOST_WARNINGS 12
 
-static void warn_once(struct gp_record_summary *summary, const char *warning) {
+void gp_journal_warn(struct gp_journal *journal, const char *warning) {
+    struct gp_record_summary *summary = journal->summary;
     for (size_t i = 0; i < summary->warnings.count; i++) {
         if (strcmp(summary->warnings.items[i], warning) == 0) {
             return;
@@ -24,7 +25,7 @@ void gp_journal_property(struct gp_journal *journal, int64_t process, const char
     struct gp_property_row row =
         GP_ROW(property, .recording = journal->recording, .process = process);
     row.name = gp_writer_text(journal->writer, name);
-    row.value = gp_writer_text(journal->writer, value);
+    row.value = gp_writer_lease_text(journal->writer, value);
     gp_note(journal->writer, &row);
 }
 
@@ -38,11 +39,11 @@ void gp_journal_notice(struct gp_journal *journal, int64_t process, int64_t time
     struct gp_notice_row row =
         GP_ROW(notice, .process = process, .start = time_ns, .partial = is_partial);
     row.topic = gp_writer_text(journal->writer, topic);
-    row.message = gp_writer_text(journal->writer, message);
+    row.message = gp_writer_lease_text(journal->writer, message);
     gp_note(journal->writer, &row);
     journal->is_partial |= is_partial;
     journal->summary->has_uncounted_loss |= is_partial;
-    warn_once(journal->summary, message);
+    gp_journal_warn(journal, message);
 }
 
 void gp_journal_loss(struct gp_journal *journal, int64_t process, const char *cause,
@@ -57,7 +58,7 @@ void gp_journal_loss(struct gp_journal *journal, int64_t process, const char *ca
     journal->summary->lost += count == GP_NULL ? 0 : count;
     journal->summary->has_uncounted_loss |= count == GP_NULL;
     char *warning = gp_format("records were lost: %s", cause);
-    warn_once(journal->summary, warning);
+    gp_journal_warn(journal, warning);
     free(warning);
 }
 
@@ -69,7 +70,7 @@ int64_t gp_journal_command(struct gp_journal *journal, char *const *words) {
         free(word);
         gp_buffer_append(&line, words[1] ? " " : "", 1);
     }
-    int64_t id = gp_writer_text(journal->writer, (const char *)line.bytes);
+    int64_t id = gp_writer_lease_text(journal->writer, (const char *)line.bytes);
     free(line.bytes);
     return id;
 }

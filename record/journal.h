@@ -23,6 +23,8 @@ struct gp_journal {
     int64_t now_ns;
 };
 
+// Tells only the user, and only once.
+void gp_journal_warn(struct gp_journal *journal, const char *warning);
 // In each, `process` may be GP_NULL.
 void gp_journal_property(struct gp_journal *journal, int64_t process, const char *name,
                          const char *value);

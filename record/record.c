@@ -14,7 +14,7 @@
 #include "image.h"
 #include "launch.h"
 #include "listener.h"
-#include "trace_file.h"
+#include "ring/keeper.h"
 
 #define IDLE_POLL_MS 10
 #define BUSY_BYTES (64 << 10)
@@ -26,7 +26,7 @@
 struct recorder {
     const struct gp_record_options *options;
     struct gp_signals signals;
-    struct gp_trace_file file;
+    struct gp_keeper keeper;
     struct gp_image collector;
     struct gp_extras extras;
     struct gp_listener listener;
@@ -48,7 +48,7 @@ static bool set_up(struct recorder *recorder, struct gp_error *error) {
     const struct gp_record_options *options = recorder->options;
     gp_fill_standard_descriptors();
     if (!gp_signals_take(&recorder->signals, error) ||
-        !gp_trace_file_create(&recorder->file, options->output, error) ||
+        !gp_keeper_open(&recorder->keeper, options, &recorder->targets, error) ||
         !gp_image_unpack_collector(&recorder->collector, error) ||
         !gp_extras_unpack(&recorder->extras, options, error) ||
         !gp_listener_open(&recorder->listener, error) ||
@@ -57,9 +57,9 @@ static bool set_up(struct recorder *recorder, struct gp_error *error) {
     }
     gp_control_offer(&recorder->control,
                      (struct gp_verb){"status", gp_serve_status, &recorder->targets});
-    recorder->journal.writer = gp_writer_create(recorder->file.fd, options->max_bytes, error);
-    return recorder->journal.writer ||
-           gp_fail(error, "cannot write %s: %s", options->output, error->message);
+    gp_keeper_offer_verbs(&recorder->keeper, &recorder->control);
+    recorder->signals.dumps_on_usr2 = recorder->keeper.flight;
+    return true;
 }
 
 static int64_t boot_id(struct gp_writer *writer) {
@@ -123,8 +123,7 @@ static void do_chores(struct recorder *recorder) {
         drop_anchor(&recorder->journal);
     }
     if (is_due(now_ns, &recorder->next_flush_ns, FLUSH_PERIOD_NS)) {
-        gp_targets_flush(&recorder->targets);
-        gp_writer_flush(recorder->journal.writer);
+        gp_keeper_flush(&recorder->keeper);
     }
     // On a full disk we go on, to count what is lost. At the user's limit the cost should end too.
     if (has_reached_max_size(recorder)) {
@@ -188,6 +187,10 @@ static void follow(struct recorder *recorder) {
         if (!recorder->stopped_ns) {
             do_chores(recorder);
         }
+        if (recorder->signals.wants_dump) {
+            recorder->signals.wants_dump = !gp_flight_signal(recorder->keeper.flight);
+        }
+        gp_keeper_turn(&recorder->keeper);
         gp_control_serve(&recorder->control);
         bool has_children = reap(recorder);
         recorder->is_watching &= !is_asked_to_end && !recorder->stopped_ns &&
@@ -195,6 +198,8 @@ static void follow(struct recorder *recorder) {
         is_following = recorder->command || recorder->is_watching ||
                        (has_children && !is_interrupted && !recorder->stopped_ns &&
                         gp_now_ns() < recorder->linger_until_ns);
+        // A child that is writing a dump would pass for one that the command has left behind.
+        is_following |= gp_keeper_has_child(&recorder->keeper);
         if (!is_following && has_children && !recorder->stopped_ns) {
             gp_journal_notice(&recorder->journal, GP_NULL, gp_now_ns(), "outlived", false,
                               "the command left processes running; --linger waits longer for them");
@@ -261,14 +266,7 @@ static void close_trace(struct recorder *recorder) {
     }
     note_unwritten_rows(recorder);
     note_ending(recorder);
-    struct gp_error error;
-    const struct gp_writer_totals *totals = gp_writer_totals(journal->writer);
-    bool was_full = totals->full_errno;
-    if (!gp_writer_finish(journal->writer, &error) && !was_full) {
-        GP_PUSH(summary->warnings, gp_format("the trace could not be closed: %s", error.message));
-    }
-    memcpy(summary->counts, totals->written, sizeof summary->counts);
-    summary->bytes = totals->bytes;
+    gp_keeper_finish(&recorder->keeper);
 }
 
 static bool run(struct recorder *recorder, struct gp_error *error) {
@@ -284,9 +282,7 @@ static bool run(struct recorder *recorder, struct gp_error *error) {
     } else if (!(recorder->command = gp_launch(&launch, &journal->summary->exit_code, error))) {
         return false;
     }
-    if (!gp_trace_file_name(&recorder->file, error)) {
-        GP_PUSH(journal->summary->warnings, gp_format("%s", error->message));
-    }
+    gp_keeper_begin(&recorder->keeper);
     follow(recorder);
     if (gp_is_attached(&recorder->options->host)) {
         journal->summary->wall_ns = gp_now_ns() - journal->start_ns;
@@ -299,11 +295,11 @@ static bool run(struct recorder *recorder, struct gp_error *error) {
 
 bool gp_record(const struct gp_record_options *options, struct gp_record_summary *summary,
                struct gp_error *error) {
-    *summary = (struct gp_record_summary){.exit_code = GP_STATUS_OWN_FAILURE};
+    *summary = (struct gp_record_summary){.exit_code = GP_STATUS_OWN_FAILURE, .tail_fd = -1};
     struct recorder recorder = {
         .options = options,
         .signals = {.fd = -1, .witness_fd = -1},
-        .file.fd = -1,
+        .keeper.file.fd = -1,
         .collector.fd = -1,
         .extras = GP_NO_EXTRAS,
         .listener.fd = -1,
@@ -317,10 +313,6 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     bool has_run = set_up(&recorder, error) && run(&recorder, error);
     gp_sources_close(&recorder.sources);
 
-    int cause = gp_trace_file_close(&recorder.file);
-    if (cause) {
-        GP_PUSH(summary->warnings, gp_format("the trace could not be closed: %s", strerror(cause)));
-    }
     gp_signals_dismiss_witness(&recorder.signals);
     gp_listener_close(&recorder.listener);
     gp_control_close(&recorder.control);
@@ -329,7 +321,7 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     }
     gp_image_close(&recorder.collector);
     gp_extras_close(&recorder.extras);
-    gp_writer_free(recorder.journal.writer);
+    gp_keeper_close(&recorder.keeper);
     gp_symbolizer_free(recorder.journal.symbolizer);
     gp_symbols_free(recorder.journal.symbols);
     gp_roster_free(&recorder.journal.roster);

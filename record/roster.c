@@ -1,6 +1,9 @@
 // Maps pids and tids to the trace's processes and threads.
 #include "roster.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "journal.h"
 #include "scope.h"
 
@@ -57,7 +60,7 @@ int64_t gp_roster_thread(struct gp_journal *journal, int64_t process, pid_t tid)
         if (!gp_map_find(&journal->roster.greeted_ns, process) && gp_task_status(tid, &status)) {
             row.name = gp_writer_text(journal->writer, status.name);
         }
-        *thread = gp_define(journal->writer, &row);
+        *thread = gp_lease(journal->writer, &row);
     }
     return *thread;
 }
@@ -125,6 +128,25 @@ void gp_roster_exit(struct gp_journal *journal, pid_t pid, int64_t time_ns) {
     if (greeted_at(&journal->roster, pid) == GP_NULL) {
         gp_note(journal->writer, &GP_ROW(process, .id = process, .end = time_ns));
     }
+}
+
+void gp_roster_visit_leases(const struct gp_roster *roster, gp_row_reader *visit, void *context) {
+    for (size_t i = 0; i < roster->threads.capacity; i++) {
+        const struct gp_map_slot *slot = &roster->threads.slots[i];
+        pid_t tid = (pid_t)(uint32_t)slot->key;
+        // Signal 0 is not sent; it only asks whether the thread exists.
+        if (slot->used && tid > 0 && (kill(tid, 0) == 0 || errno != ESRCH)) {
+            visit(context, GP_MARK, slot->key >> 32, &GP_ROW(mark, .thread = slot->value));
+        }
+    }
+}
+
+void gp_roster_forget(struct gp_roster *roster, const struct gp_catalogue *catalogue) {
+    gp_catalogue_prune_values(catalogue, GP_PROCESS, &roster->processes);
+    gp_catalogue_prune_values(catalogue, GP_THREAD, &roster->threads);
+    gp_catalogue_prune_keys(catalogue, GP_PROCESS, &roster->greeted_ns);
+    gp_catalogue_prune_keys(catalogue, GP_PROCESS, &roster->ended_ns);
+    gp_catalogue_prune_keys(catalogue, GP_THREAD, &roster->names);
 }
 
 void gp_roster_free(struct gp_roster *roster) {

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "gpuperf/map.h"
-#include "gpuperf/schema.h"
+#include "gpuperf/writer.h"
 
 struct gp_journal;
 
@@ -37,6 +37,11 @@ int64_t gp_roster_fork(struct gp_journal *journal, pid_t pid, pid_t parent, int6
                        int64_t time_ns);
 int64_t gp_roster_exec(struct gp_journal *journal, pid_t pid, const char *name, int64_t time_ns);
 void gp_roster_exit(struct gp_journal *journal, pid_t pid, int64_t time_ns);
+
+// Threads are leased. Before a sweep of the catalogue, this shows a row for each that still runs.
+void gp_roster_visit_leases(const struct gp_roster *roster, gp_row_reader *visit, void *context);
+// After one, this drops the processes and threads that were swept.
+void gp_roster_forget(struct gp_roster *roster, const struct gp_catalogue *catalogue);
 
 void gp_roster_free(struct gp_roster *roster);
 

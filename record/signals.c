@@ -122,7 +122,9 @@ bool gp_signals_relay(struct gp_signals *signals, pid_t command) {
     bool is_asked_to_end = false;
     for (struct signalfd_siginfo signal; read(signals->fd, &signal, sizeof signal) > 0;) {
         int number = (int)signal.ssi_signo;
-        if (number != SIGCHLD && command) {
+        if (number == SIGUSR2 && signals->dumps_on_usr2) {
+            signals->wants_dump = true;
+        } else if (number != SIGCHLD && command) {
             pass_on(signals, &signal, command);
         }
         is_asked_to_end |=

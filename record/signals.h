@@ -18,6 +18,8 @@ struct gp_signals {
     struct sigaction original_child_action;
     pid_t witness; // Or 0.
     int witness_fd;
+    bool dumps_on_usr2; // SIGUSR2 is then not passed on, but sets the next.
+    bool wants_dump;
 };
 
 // Blocks the signals, and starts the witness. Call it before opening anything else.

@@ -208,6 +208,40 @@ void gp_targets_flush(struct gp_targets *targets) {
     }
 }
 
+int64_t gp_targets_settled_ns(const struct gp_targets *targets) {
+    int64_t settled_ns = gp_now_ns();
+    for (size_t i = 0; i < targets->live.count; i++) {
+        const struct gp_target *target = targets->live.items[i];
+        int64_t sent_ns = atomic_load(&target->channel.shared->settled_ns);
+        int64_t waiting_ns = gp_call_stacks_waiting_since_ns(target->decoder.stacks);
+        settled_ns = GP_MIN(settled_ns, GP_MIN(sent_ns > 0 ? sent_ns : INT64_MAX, waiting_ns));
+    }
+    return GP_MAX(settled_ns, 0);
+}
+
+void gp_targets_visit_open(const struct gp_targets *targets, int64_t end_ns, gp_row_reader *visit,
+                           void *context) {
+    for (size_t i = 0; i < targets->live.count; i++) {
+        gp_decoder_visit_open(&targets->live.items[i]->decoder, end_ns, visit, context);
+    }
+}
+
+void gp_targets_visit_leases(const struct gp_targets *targets, gp_row_reader *visit,
+                             void *context) {
+    for (size_t i = 0; i < targets->live.count; i++) {
+        gp_decoder_visit_leases(&targets->live.items[i]->decoder, visit, context);
+    }
+}
+
+void gp_targets_forget(struct gp_targets *targets) {
+    const struct gp_catalogue *catalogue = gp_writer_catalogue(targets->journal->writer);
+    for (size_t i = 0; i < targets->live.count; i++) {
+        gp_decoder_forget(&targets->live.items[i]->decoder);
+    }
+    gp_catalogue_prune_values(catalogue, GP_PROCESS, &targets->ended);
+    gp_catalogue_prune_keys(catalogue, GP_PROCESS, &targets->abrupt);
+}
+
 void gp_targets_reaped(struct gp_targets *targets, pid_t pid, int status) {
     gp_targets_drain(targets);
     int64_t process = gp_map_get(&targets->ended, pid, GP_NULL);

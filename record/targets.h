@@ -26,6 +26,13 @@ size_t gp_targets_drain(struct gp_targets *targets);
 void gp_targets_sample(struct gp_targets *targets);
 // Hands the writer the losses and rows that are being held.
 void gp_targets_flush(struct gp_targets *targets);
+// Every row that ended by this time has been published, and has no more to wait for.
+int64_t gp_targets_settled_ns(const struct gp_targets *targets);
+// Each does, for every process, what decoder.h says.
+void gp_targets_visit_open(const struct gp_targets *targets, int64_t end_ns, gp_row_reader *visit,
+                           void *context);
+void gp_targets_visit_leases(const struct gp_targets *targets, gp_row_reader *visit, void *context);
+void gp_targets_forget(struct gp_targets *targets);
 // Says how a process ended, if it was a traced one. `status` is as waitpid gives it.
 void gp_targets_reaped(struct gp_targets *targets, pid_t pid, int status);
 // Retires those that still run, tells their collectors to stop, and frees everything.

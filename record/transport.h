@@ -84,6 +84,8 @@ struct gp_shared {
     _Atomic uint32_t phase;
     _Atomic uint32_t is_tracing_cuda;
     _Atomic uint32_t was_interrupted; // A notice that makes the trace partial found no room.
+    _Atomic int64_t
+        settled_ns; // All that CUPTI recorded before this is sent. 0 if it holds nothing.
     _Atomic uint64_t next_sequence;
     _Atomic uint64_t losses[GP_LOSS_CAUSE_COUNT];
     _Atomic uint64_t unmatched_pops;

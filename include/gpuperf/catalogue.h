@@ -49,6 +49,12 @@ void gp_catalogue_use(struct gp_catalogue *catalogue, enum gp_kind kind, const v
                       size_t count, int64_t time_ns);
 // Forgets the leased entries that neither were used since then nor are needed by one that stays.
 void gp_catalogue_sweep(struct gp_catalogue *catalogue, int64_t since_ns);
+// After a sweep: each removes from a map what has a forgotten id for its key, or for its value.
+void gp_catalogue_prune_keys(const struct gp_catalogue *catalogue, enum gp_kind kind,
+                             struct gp_map *map);
+void gp_catalogue_prune_values(const struct gp_catalogue *catalogue, enum gp_kind kind,
+                               struct gp_map *map);
+
 void gp_catalogue_free(struct gp_catalogue *catalogue);
 
 #endif

@@ -7,6 +7,7 @@
 #include "gpuperf/clock.h"
 #include "gpuperf/error.h"
 #include "gpuperf/memory.h"
+#include "gpuperf/ring.h"
 #include "gpuperf/schema.h"
 
 // Exit statuses for when the program did not run, as env(1) has them.
@@ -44,8 +45,8 @@ static inline bool gp_is_attached(const struct gp_host_options *host) {
 struct gp_record_options {
     char **command; // Ends with NULL.
     struct gp_host_options host;
-    const char *output;
-    const char *cupti; // Or NULL, to search for it.
+    const char *output; // Or NULL, to keep only the last few seconds.
+    const char *cupti;  // Or NULL, to search for it.
     enum gp_api_mode api;
     enum gp_graph_mode graphs;
     bool unified_memory;
@@ -56,10 +57,14 @@ struct gp_record_options {
     int64_t buffer_bytes; // For each traced process.
     int64_t max_bytes;    // Of the file, or 0.
     int64_t linger_ns;    // How long to wait for processes that outlive the command.
+    struct gp_ring_options ring;
 };
 
-#define GP_RECORD_DEFAULTS \
-    { .output = "gpuperf.data", .buffer_bytes = 60 << 20, .linger_ns = 2 * GP_SECOND }
+#define GP_RECORD_DEFAULTS                                                            \
+    {                                                                                 \
+        .output = "gpuperf.data", .ring = GP_RING_DEFAULTS, .buffer_bytes = 60 << 20, \
+        .linger_ns = 2 * GP_SECOND                                                    \
+    }
 
 // Whether the host's side was asked for, so that a run with no CUDA is no surprise.
 static inline bool gp_wants_host(const struct gp_record_options *options) {
@@ -75,6 +80,8 @@ struct gp_record_summary {
     int64_t system_ns;
     int64_t counts[GP_KIND_COUNT];
     int64_t bytes;
+    int64_t kept_ns; // How much a ring or rotated files hold, if not the whole run. Else 0.
+    int tail_fd;     // With no output: a last gp_peek, for the caller to close. Else -1.
     int64_t lost;
     bool has_uncounted_loss; // Or there may be, as after a kill.
     int64_t unfinished;      // GPU work that was still queued or running when its process ended.

@@ -53,6 +53,9 @@ int64_t gp_writer_define(struct gp_writer *writer, enum gp_kind kind, void *row)
 int64_t gp_writer_lease(struct gp_writer *writer, enum gp_kind kind, void *row);
 void gp_writer_add(struct gp_writer *writer, enum gp_kind kind, int64_t process, const void *row);
 
+// Is shown rows that are not in a writer.
+typedef void gp_row_reader(void *context, enum gp_kind kind, int64_t process, const void *row);
+
 // Writes every row that is waiting, so that it survives this process.
 void gp_writer_flush(struct gp_writer *writer);
 

@@ -17,6 +17,7 @@
 
 struct watch {
     uint64_t round_at_last_period;
+    int64_t last_period_ns;
     uint64_t call_count;
     int silent_periods; // In a row, in which records were overdue and none came.
     bool clock_was_ours;
@@ -113,7 +114,8 @@ static void wait_until(int64_t deadline_ns) {
 }
 
 static void flush_until_the_end(void) {
-    struct watch watch = {.clock_was_ours = clock_is_ours()};
+    struct watch watch = {.clock_was_ours = clock_is_ours(), .last_period_ns = gp_now_ns()};
+    collector.link.shared->settled_ns = watch.last_period_ns;
     for (int64_t next_period_ns = gp_now_ns() + PERIOD_NS;;) {
         wait_until(next_period_ns);
         bool is_finishing = collector.flusher.should_finish;
@@ -138,10 +140,13 @@ static void flush_until_the_end(void) {
             }
             return;
         }
+        int64_t flush_ns = gp_now_ns();
         flush(0);
         if (is_period) {
             // Only what has been held for a whole period: ordinary work is delivered by then.
             buffers_read_held(watch.round_at_last_period);
+            collector.link.shared->settled_ns = watch.last_period_ns;
+            watch.last_period_ns = flush_ns;
             watch.round_at_last_period = collector.flusher.round;
             next_period_ns = gp_now_ns() + PERIOD_NS;
         }
@@ -151,6 +156,7 @@ static void flush_until_the_end(void) {
 static void *run(void *unused) {
     (void)unused;
     flush_until_the_end();
+    collector.link.shared->settled_ns = 0;
     collector.flusher.is_running = false;
     return NULL;
 }

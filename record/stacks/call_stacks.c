@@ -200,9 +200,12 @@ static void define(struct gp_call_stacks *stacks, struct stack *stack) {
     *stack = (struct stack){.is_defined = true, .id = id};
 }
 
-static bool write_if_ready(struct gp_call_stacks *stacks, struct gp_api_row call, bool may_wait) {
-    int64_t position = gp_map_get(&stacks->stack_positions, call.stack, -1);
-    struct stack *stack = position < 0 ? NULL : &stacks->stacks.items[position];
+static struct stack *find_stack(const struct gp_call_stacks *stacks, int64_t id) {
+    int64_t position = gp_map_get(&stacks->stack_positions, id, -1);
+    return position < 0 ? NULL : &stacks->stacks.items[position];
+}
+
+static bool define_if_ready(struct gp_call_stacks *stacks, struct stack *stack, bool may_wait) {
     if (stack && stack->last_lookup) {
         if (!may_wait && !gp_symbolizer_is_done(stacks->symbolizer, stack->last_lookup)) {
             return false;
@@ -211,6 +214,23 @@ static bool write_if_ready(struct gp_call_stacks *stacks, struct gp_api_row call
     }
     if (stack && !stack->is_defined) {
         define(stacks, stack);
+    }
+    return true;
+}
+
+void gp_call_stacks_prepare(struct gp_call_stacks *stacks, int64_t stack) {
+    define_if_ready(stacks, find_stack(stacks, stack), false);
+}
+
+int64_t gp_call_stacks_id(const struct gp_call_stacks *stacks, int64_t stack) {
+    const struct stack *found = find_stack(stacks, stack);
+    return found && found->is_defined ? found->id : GP_NULL;
+}
+
+static bool write_if_ready(struct gp_call_stacks *stacks, struct gp_api_row call, bool may_wait) {
+    struct stack *stack = find_stack(stacks, call.stack);
+    if (!define_if_ready(stacks, stack, may_wait)) {
+        return false;
     }
     call.stack = stack ? stack->id : GP_NULL;
     gp_write(stacks->writer, stacks->process, &call);
@@ -235,6 +255,19 @@ void gp_call_stacks_write(struct gp_call_stacks *stacks, const struct gp_api_row
 
 void gp_call_stacks_flush(struct gp_call_stacks *stacks) {
     write_waiting(stacks, false);
+}
+
+int64_t gp_call_stacks_waiting_since_ns(const struct gp_call_stacks *stacks) {
+    return stacks->waiting.count ? stacks->waiting.items[stacks->first_waiting].start : INT64_MAX;
+}
+
+void gp_call_stacks_visit_waiting(const struct gp_call_stacks *stacks, gp_row_reader *visit,
+                                  void *context) {
+    for (size_t i = stacks->first_waiting; i < stacks->waiting.count; i++) {
+        struct gp_api_row call = stacks->waiting.items[i];
+        call.stack = GP_NULL;
+        visit(context, GP_API, stacks->process, &call);
+    }
 }
 
 void gp_call_stacks_finish(struct gp_call_stacks *stacks) {

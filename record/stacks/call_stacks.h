@@ -26,5 +26,14 @@ void gp_call_stacks_add_stack(struct gp_call_stacks *stacks, uint32_t stack, con
 void gp_call_stacks_write(struct gp_call_stacks *stacks, const struct gp_api_row *call);
 // Writes the calls that need wait no longer.
 void gp_call_stacks_flush(struct gp_call_stacks *stacks);
+// The start of the first call that waits, or INT64_MAX.
+int64_t gp_call_stacks_waiting_since_ns(const struct gp_call_stacks *stacks);
+void gp_call_stacks_visit_waiting(const struct gp_call_stacks *stacks, gp_row_reader *visit,
+                                  void *context);
+
+// For a call that has not returned: defines its stack, if that needs no waiting.
+void gp_call_stacks_prepare(struct gp_call_stacks *stacks, int64_t stack);
+// The trace's id for the collector's, or GP_NULL if it is not defined. Takes no lock.
+int64_t gp_call_stacks_id(const struct gp_call_stacks *stacks, int64_t stack);
 
 #endif

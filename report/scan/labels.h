@@ -2,6 +2,7 @@
 #ifndef GPUPERF_REPORT_LABELS_H
 #define GPUPERF_REPORT_LABELS_H
 
+#include "gpuperf/faults.h"
 #include "keys.h"
 
 typedef struct gp_label gp_labeller(const struct gp_trace *trace, int64_t value);
@@ -23,8 +24,5 @@ static inline int64_t gp_graph_value(int64_t process, int64_t graph) {
     uint64_t number = (uint64_t)graph & ((UINT64_C(1) << GP_GRAPH_BITS) - 1);
     return graph == GP_NULL ? GP_NULL : (int64_t)((uint64_t)process << GP_GRAPH_BITS | number);
 }
-
-// The name of a result that leaves its context unusable, such as 700, or NULL for any other.
-const char *gp_fault_name(int64_t result);
 
 #endif

@@ -1,0 +1,246 @@
+// Keeps old rows in tables by id, and drops them by marking those that are still needed.
+#include "keepsakes.h"
+
+#define MOST_ORIGINS (1 << 18)
+#define MOST_ALLOCATIONS (1 << 17)
+
+struct kept_call {
+    struct gp_api_row row; // Has only its correlation id until the call has left the ring.
+    int64_t wanted_until_ns;
+};
+
+struct gp_keepsakes *gp_keepsakes_create(int64_t process) {
+    struct gp_keepsakes *kept = gp_allocate(1, sizeof *kept);
+    kept->process = process;
+    kept->most_wanted_call = kept->latest_call_ns = kept->most_dropped_call = GP_NULL;
+    return kept;
+}
+
+void gp_keepsakes_free(struct gp_keepsakes *kept) {
+    free(kept->origins.items);
+    gp_map_free(&kept->graphs_used_ns);
+    gp_pending_free(&kept->allocations);
+    gp_pending_free(&kept->calls);
+    gp_pending_free(&kept->ranges);
+    gp_pending_free(&kept->levels);
+    free(kept);
+}
+
+void gp_keepsakes_want_call(struct gp_keepsakes *kept, int64_t correlation, int64_t until_ns) {
+    struct kept_call *call =
+        correlation == GP_NULL ? NULL : gp_pending_at(&kept->calls, correlation, sizeof *call);
+    if (!call) {
+        return;
+    }
+    if (!call->wanted_until_ns) {
+        call->row = GP_ROW(api, .correlation = correlation);
+    }
+    call->wanted_until_ns = GP_MAX(call->wanted_until_ns, until_ns);
+    kept->most_wanted_call = GP_MAX(kept->most_wanted_call, correlation);
+}
+
+void gp_keepsakes_hear(struct gp_keepsakes *kept, const struct gp_timed_rows *rows) {
+    int field = gp_field_with_role(rows->kind, GP_ROLE_GRAPH);
+    int64_t previous = GP_NULL;
+    for (size_t i = 0; field >= 0 && i < rows->count; i++) {
+        int64_t graph = gp_row_at(rows, i)[field];
+        if (rows->kind == GP_ORIGIN) {
+            const struct gp_origin_row *origin = (const struct gp_origin_row *)gp_row_at(rows, i);
+            GP_PUSH(kept->origins, *origin);
+            gp_keepsakes_want_call(kept, origin->correlation, rows->arrived_ns);
+            gp_map_set(&kept->graphs_used_ns, graph, rows->arrived_ns);
+        } else if (graph != previous && gp_map_find(&kept->graphs_used_ns, graph)) {
+            gp_map_set(&kept->graphs_used_ns, graph, rows->arrived_ns);
+        }
+        previous = graph;
+    }
+}
+
+void gp_keep_allocation(struct gp_keepsakes *kept, const struct gp_allocation_row *row,
+                        bool is_free) {
+    gp_pending_remove(&kept->allocations, row->address);
+    if (is_free) {
+        return;
+    }
+    if (kept->allocations.offsets.count >= MOST_ALLOCATIONS) {
+        kept->lacks_allocations = true;
+        return;
+    }
+    memcpy(gp_pending_at(&kept->allocations, row->address, sizeof *row), row, sizeof *row);
+    gp_keepsakes_want_call(kept, row->correlation, row->start);
+}
+
+// Two different rows get the same key about once in 2^64 times.
+static int64_t key_of(const void *row, size_t size) {
+    uint64_t key = 0;
+    for (const int64_t *value = row; size; size -= sizeof *value) {
+        key = (key ^ key >> 29 ^ (uint64_t)*value++) * UINT64_C(0x9E3779B97F4A7C15);
+    }
+    return (int64_t)key;
+}
+
+void gp_keep_level(struct gp_keepsakes *kept, const struct gp_counter_row *row) {
+    struct gp_counter_row track = *row;
+    track.start = track.value = GP_NULL;
+    struct gp_counter_row *level =
+        gp_pending_at(&kept->levels, key_of(&track, sizeof track), sizeof *level);
+    if (level && row->start >= level->start) {
+        *level = *row;
+    }
+}
+
+void gp_keep_call(struct gp_keepsakes *kept, const struct gp_api_row *row) {
+    if (gp_map_find(&kept->calls.offsets, row->correlation)) {
+        struct kept_call *call = gp_pending_at(&kept->calls, row->correlation, sizeof *call);
+        call->row = *row;
+        kept->latest_call_ns = GP_MAX(kept->latest_call_ns, row->start);
+    }
+}
+
+static int compare_places(const void *left, const void *right) {
+    const struct gp_call_place *a = left;
+    const struct gp_call_place *b = right;
+    return a->thread != b->thread ? GP_COMPARE(a->thread, b->thread)
+                                  : GP_COMPARE(a->start_ns, b->start_ns);
+}
+
+gp_call_places gp_keepsakes_places(const struct gp_keepsakes *kept, int64_t since_ns) {
+    gp_call_places places = {0};
+    size_t position = 0;
+    for (const struct kept_call *call; (call = gp_pending_next(&kept->calls, &position));) {
+        if (call->row.start != GP_NULL && call->row.start >= since_ns) {
+            GP_PUSH(places, (struct gp_call_place){call->row.thread, call->row.start});
+        }
+    }
+    gp_sort(places.items, places.count, sizeof *places.items, compare_places);
+    return places;
+}
+
+static bool is_around_a_call(const struct gp_range_row *range, const gp_call_places *places) {
+    struct gp_call_place opening = {range->thread, range->start};
+    size_t low = 0;
+    for (size_t high = places->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (compare_places(&places->items[middle], &opening) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return range->start != GP_NULL && range->duration != GP_NULL && low < places->count &&
+           places->items[low].thread == range->thread &&
+           places->items[low].start_ns < range->start + range->duration;
+}
+
+void gp_keep_range(struct gp_keepsakes *kept, const struct gp_range_row *row,
+                   const gp_call_places *places) {
+    struct gp_range_row *copy =
+        is_around_a_call(row, places)
+            ? gp_pending_at(&kept->ranges, key_of(row, sizeof *row), sizeof *row)
+            : NULL;
+    if (copy) {
+        *copy = *row;
+    }
+}
+
+size_t gp_keepsakes_count(const struct gp_keepsakes *kept) {
+    return kept->origins.count + kept->calls.offsets.count + kept->ranges.offsets.count;
+}
+
+struct graph_use {
+    int64_t used_ns;
+    int64_t graph;
+};
+
+static int compare_latest_first(const void *left, const void *right) {
+    const struct graph_use *a = left;
+    const struct graph_use *b = right;
+    return a->used_ns != b->used_ns ? GP_COMPARE(b->used_ns, a->used_ns)
+                                    : GP_COMPARE(b->graph, a->graph);
+}
+
+// The graphs that have gone longest without a replay go, each with all of its nodes.
+static void forget_idle_graphs(struct gp_keepsakes *kept) {
+    struct graph_use *uses = gp_allocate(kept->origins.count, sizeof *uses);
+    for (size_t i = 0; i < kept->origins.count; i++) {
+        int64_t graph = kept->origins.items[i].graph;
+        uses[i] = (struct graph_use){gp_map_get(&kept->graphs_used_ns, graph, GP_NULL), graph};
+    }
+    gp_sort(uses, kept->origins.count, sizeof *uses, compare_latest_first);
+    for (size_t i = MOST_ORIGINS; i < kept->origins.count; i++) {
+        gp_map_remove(&kept->graphs_used_ns, uses[i].graph);
+    }
+    free(uses);
+    size_t count = 0;
+    for (size_t i = 0; i < kept->origins.count; i++) {
+        if (gp_map_find(&kept->graphs_used_ns, kept->origins.items[i].graph)) {
+            kept->origins.items[count++] = kept->origins.items[i];
+        }
+    }
+    kept->origins.count = count;
+    kept->lacks_origins = true;
+}
+
+static void forget_unwanted_calls(struct gp_keepsakes *kept, int64_t floor_ns) {
+    for (size_t i = 0; i < kept->origins.count; i++) {
+        gp_keepsakes_want_call(kept, kept->origins.items[i].correlation, floor_ns);
+    }
+    size_t position = 0;
+    for (const struct gp_allocation_row *row;
+         (row = gp_pending_next(&kept->allocations, &position));) {
+        gp_keepsakes_want_call(kept, row->correlation, floor_ns);
+    }
+    GP_ARRAY(int64_t) unwanted = {0};
+    position = 0;
+    for (const struct kept_call *call; (call = gp_pending_next(&kept->calls, &position));) {
+        if (call->wanted_until_ns < floor_ns) {
+            GP_PUSH(unwanted, call->row.correlation);
+        }
+    }
+    for (size_t i = 0; i < unwanted.count; i++) {
+        gp_pending_remove(&kept->calls, unwanted.items[i]);
+    }
+    free(unwanted.items);
+}
+
+static void forget_empty_ranges(struct gp_keepsakes *kept) {
+    struct gp_pending old = kept->ranges;
+    gp_call_places places = gp_keepsakes_places(kept, old.offsets.count ? GP_NULL : INT64_MAX);
+    kept->ranges = (struct gp_pending){0};
+    size_t position = 0;
+    for (const struct gp_range_row *row; (row = gp_pending_next(&old, &position));) {
+        gp_keep_range(kept, row, &places);
+    }
+    free(places.items);
+    gp_pending_free(&old);
+}
+
+void gp_keepsakes_tidy(struct gp_keepsakes *kept, int64_t floor_ns) {
+    if (kept->origins.count > MOST_ORIGINS) {
+        forget_idle_graphs(kept);
+    }
+    forget_unwanted_calls(kept, floor_ns);
+    forget_empty_ranges(kept);
+}
+
+void gp_keepsakes_visit(const struct gp_keepsakes *kept, gp_row_reader *visit, void *context) {
+    const struct {
+        enum gp_kind kind;
+        const struct gp_pending *rows;
+    } tables[] = {{GP_API, &kept->calls},
+                  {GP_RANGE, &kept->ranges},
+                  {GP_ALLOCATION, &kept->allocations},
+                  {GP_COUNTER, &kept->levels}};
+    for (size_t i = 0; i < GP_COUNT_OF(tables); i++) {
+        int start = gp_field_with_role(tables[i].kind, GP_ROLE_START);
+        size_t position = 0;
+        for (const int64_t *row; (row = gp_pending_next(tables[i].rows, &position));) {
+            if (row[start] != GP_NULL) {
+                visit(context, tables[i].kind, kept->process, row);
+            }
+        }
+    }
+    for (size_t i = 0; i < kept->origins.count; i++) {
+        visit(context, GP_ORIGIN, kept->process, &kept->origins.items[i]);
+    }
+}
