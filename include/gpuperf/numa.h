@@ -30,6 +30,8 @@ struct gp_numa_options {
 // GP_NUMA_RECORDED, or why the part is missing.
 #define GP_NUMA_PROPERTY "numa."
 #define GP_NUMA_RECORDED "recorded"
+// The topic of notices that say what a recorded part lacks.
+#define GP_NUMA_NOTICE "numa"
 // Of a process: the PCI addresses of the GPUs that it has open, with spaces between.
 #define GP_NUMA_OPEN_GPUS "numa.gpus"
 

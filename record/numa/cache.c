@@ -86,7 +86,7 @@ static void remove_group(struct cache *cache, struct group *group) {
 
 static void warn(struct cache *cache, bool *has_warned, const char *message) {
     if (!*has_warned) {
-        gp_journal_notice(cache->numa->journal, GP_NULL, GP_NULL, "numa-missing", false,
+        gp_journal_notice(cache->numa->journal, GP_NULL, GP_NULL, GP_NUMA_NOTICE, false,
                           "NUMA cache: %s", message);
     }
     *has_warned = true;

@@ -6,13 +6,6 @@
 #include "../scope.h"
 #include "gpuperf/schema.h"
 
-#define MOST_CPUS 65536
-
-const char *gp_numa_sysfs(void) {
-    const char *root = getenv("GPUPERF_SYSFS");
-    return root && *root ? root : "/sys";
-}
-
 char *gp_line_in(const char *folder, const char *name) {
     char *text = gp_read_text(NULL, "%s/%s", folder, name);
     if (text) {
@@ -42,18 +35,4 @@ glob_t gp_paths_in(const char *folder, const char *pattern) {
     glob((char *)whole.bytes, 0, NULL, &paths);
     free(whole.bytes);
     return paths;
-}
-
-gp_numbers gp_expand_list(const char *list) {
-    gp_numbers numbers = {0};
-    while (list && isdigit((unsigned char)*list)) {
-        char *end;
-        long first = strtol(list, &end, 10);
-        long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
-        for (long number = first; number <= last && number < MOST_CPUS; number++) {
-            GP_PUSH(numbers, (int)number);
-        }
-        list = *end == ',' ? end + 1 : NULL;
-    }
-    return numbers;
 }

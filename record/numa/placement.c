@@ -163,7 +163,7 @@ static void write_pages(struct placement *placement) {
 static void take_in(struct placement *placement, struct gp_survey *survey) {
     if ((survey->cause == EACCES || survey->cause == EPERM) && !placement->has_been_refused) {
         placement->has_been_refused = true;
-        gp_journal_notice(placement->journal, GP_NULL, GP_NULL, "numa-missing", false,
+        gp_journal_notice(placement->journal, GP_NULL, GP_NULL, GP_NUMA_NOTICE, false,
                           "NUMA placement: not permitted: the pages of process %d, and maybe "
                           "others, cannot be seen; record as their owner, or as root",
                           survey->pid);

@@ -44,7 +44,7 @@ static bool check_folder(const char *root, struct gp_error *error) {
 }
 
 bool gp_resctrl_check(struct gp_error *error) {
-    char *root = gp_format("%s/fs/resctrl", gp_numa_sysfs());
+    char *root = gp_format("%s/fs/resctrl", gp_sysfs());
     bool is_usable = check_folder(root, error);
     free(root);
     return is_usable;
@@ -115,7 +115,7 @@ bool gp_resctrl_open(struct gp_resctrl *resctrl, struct gp_error *error) {
     if (!gp_resctrl_check(error)) {
         return false;
     }
-    *resctrl = (struct gp_resctrl){.root = gp_format("%s/fs/resctrl", gp_numa_sysfs())};
+    *resctrl = (struct gp_resctrl){.root = gp_format("%s/fs/resctrl", gp_sysfs())};
     // With the time, since a pid may also be that of a recorder in another container.
     snprintf(resctrl->prefix, sizeof resctrl->prefix, PREFIX "%d-%" PRId64 "-", getpid(),
              gp_now_ns());

@@ -27,13 +27,13 @@ static int64_t number_after(const char *text, const char *label) {
 
 int64_t gp_socket_of_cpu(int64_t cpu) {
     char *name = gp_format("devices/system/cpu/cpu%" PRId64 "/topology/physical_package_id", cpu);
-    int64_t socket = gp_number_in(gp_numa_sysfs(), name);
+    int64_t socket = gp_number_in(gp_sysfs(), name);
     free(name);
     return socket;
 }
 
 static void add_node(struct gp_topology *topology, int number) {
-    char *folder = gp_format("%s/devices/system/node/node%d", gp_numa_sysfs(), number);
+    char *folder = gp_format("%s/devices/system/node/node%d", gp_sysfs(), number);
     char *memory = gp_read_text(NULL, "%s/meminfo", folder);
     int64_t memory_kib = number_after(memory, "MemTotal:");
     struct gp_node node = {
@@ -43,7 +43,7 @@ static void add_node(struct gp_topology *topology, int number) {
         .cpus = gp_line_in(folder, "cpulist"),
         .distances = gp_line_in(folder, "distance"),
     };
-    gp_numbers cpus = gp_expand_list(node.cpus);
+    gp_cpus cpus = gp_parse_cpus(node.cpus);
     for (size_t i = 0; i < cpus.count; i++) {
         int64_t socket = gp_socket_of_cpu(cpus.items[i]);
         node.socket = i == 0 || socket == node.socket ? socket : GP_NULL;
@@ -57,8 +57,8 @@ static void add_node(struct gp_topology *topology, int number) {
 
 struct gp_topology gp_topology_read(void) {
     struct gp_topology topology = {0};
-    char *online = gp_line_in(gp_numa_sysfs(), "devices/system/node/online");
-    gp_numbers numbers = gp_expand_list(online);
+    char *online = gp_line_in(gp_sysfs(), "devices/system/node/online");
+    gp_cpus numbers = gp_parse_cpus(online);
     for (size_t i = 0; i < numbers.count; i++) {
         add_node(&topology, numbers.items[i]);
     }
@@ -91,7 +91,7 @@ int64_t gp_node_of_socket(const struct gp_topology *topology, int64_t socket) {
 // Firmware often names no node where there is only one.
 static int64_t node_of_device(const struct gp_topology *topology, const char *pci) {
     char *name = gp_format("bus/pci/devices/%s/numa_node", pci);
-    int64_t node = gp_number_in(gp_numa_sysfs(), name);
+    int64_t node = gp_number_in(gp_sysfs(), name);
     free(name);
     return node == GP_NULL && topology->nodes.count == 1 ? topology->nodes.items[0].number : node;
 }
@@ -115,7 +115,7 @@ static struct gp_gpu_slot read_slot(const struct gp_topology *topology, const ch
 
 gp_gpu_slots gp_gpu_slots_read(const struct gp_topology *topology) {
     gp_gpu_slots slots = {0};
-    glob_t folders = gp_paths_in(gp_numa_sysfs(), "../proc/driver/nvidia/gpus/*");
+    glob_t folders = gp_paths_in(gp_sysfs(), "../proc/driver/nvidia/gpus/*");
     for (size_t i = 0; i < folders.gl_pathc; i++) {
         GP_PUSH(slots, read_slot(topology, folders.gl_pathv[i]));
     }
