@@ -1,5 +1,6 @@
 // Records last-level cache occupancy and memory bandwidth through resctrl. The CPU can tell only so
-// many groups apart, so a process gets one when it first runs, and a thread its own when it is busy.
+// many groups apart, so a process gets one when it first runs, and a thread its own when it is
+// busy.
 #include "parts.h"
 #include "resctrl.h"
 

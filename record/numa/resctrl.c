@@ -32,8 +32,10 @@ static bool check_folder(const char *root, struct gp_error *error) {
     free(groups);
     free(info);
     if (cause && cause != ENOENT) {
-        return gp_fail(error, "not permitted: %s cannot be written to; record as root, and in a "
-                              "container, mount it for writing", root);
+        return gp_fail(error,
+                       "not permitted: %s cannot be written to; record as root, and in a "
+                       "container, mount it for writing",
+                       root);
     }
     if (cause && !is_mounted && access(root, F_OK) == 0) {
         return gp_fail(error, "not supported: resctrl is not mounted; as root, run "
@@ -123,8 +125,10 @@ bool gp_resctrl_open(struct gp_resctrl *resctrl, struct gp_error *error) {
     resctrl->most_groups = ids == GP_NULL ? MOST_GROUPS : GP_MIN(ids / 2, MOST_GROUPS);
     remove_abandoned(resctrl->root);
     if (!start_janitor(resctrl)) {
-        gp_fail(error, "not permitted: cannot start the process that cleans up: %s; check ulimit "
-                       "-u and -n", strerror(errno));
+        gp_fail(error,
+                "not permitted: cannot start the process that cleans up: %s; check ulimit "
+                "-u and -n",
+                strerror(errno));
         free(resctrl->root);
         return false;
     }

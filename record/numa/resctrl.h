@@ -10,7 +10,7 @@
 
 struct gp_resctrl {
     char *root;
-    char prefix[64];    // Of our groups' names.
+    char prefix[64];     // Of our groups' names.
     int64_t most_groups; // Our share of the CPU's monitoring ids.
     int64_t made_count;
     pid_t janitor;

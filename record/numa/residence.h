@@ -8,7 +8,7 @@
 
 // What one mapping has on one node. A mapping with no pages has one, with no node and no bytes.
 struct gp_residence {
-    int64_t address; // Where the mapping starts.
+    int64_t address;  // Where the mapping starts.
     const char *sort; // A literal, as the name of a numa_pages row.
     char policy[64];
     int64_t node;

@@ -2,7 +2,7 @@
 // call chains.
 #include "samples.h"
 
-#include <stdio.h>
+#include <unistd.h>
 
 #include "encodings.h"
 #include "residence.h"
@@ -62,11 +62,16 @@ bool gp_read_load(struct gp_numa *numa, struct gp_regions *regions, const struct
     return true;
 }
 
+// Page faults need no counter.
+static double running_share(const struct channel *channel) {
+    return channel->part->which == GP_NUMA_TOUCHES ? 1 : gp_sampler_running_share(channel->sampler);
+}
+
 static int64_t events_per_sample(struct channel *channel) {
     int64_t now_ns = channel->part->numa->journal->now_ns;
     if (now_ns - channel->share_read_ns >= SHARE_PERIOD_NS) {
         channel->share_read_ns = now_ns;
-        channel->share = gp_sampler_running_share(channel->sampler);
+        channel->share = running_share(channel);
     }
     const gp_perf_events *events = &channel->probe->events;
     double period = (double)events->items[events->count - 1].attr.sample_period;
@@ -120,7 +125,7 @@ static void close_part(void *state) {
     struct sampled_part *part = state;
     double share = 1;
     for (size_t i = 0; i < part->probes.count; i++) {
-        double own = gp_sampler_running_share(part->channels[i].sampler);
+        double own = running_share(&part->channels[i]);
         share = GP_MIN(share, own);
     }
     if (share < 0.99) {
@@ -130,6 +135,12 @@ static void close_part(void *state) {
                           gp_numa_part_name(part->which), 100 * share);
     }
     free_part(part);
+}
+
+// Faults come in bursts. A user may lock 516 KiB for each CPU, for all samplers together.
+static size_t ring_bytes(enum gp_numa_part which) {
+    size_t bytes = which == GP_NUMA_TOUCHES ? 128 << 10 : 64 << 10;
+    return geteuid() == 0 ? 8 * bytes : bytes;
 }
 
 // Takes over the probes. `wanted` is what each sample must hold beyond the usual.
@@ -147,6 +158,7 @@ static void *open_part(struct sampled_part settings, uint64_t wanted, struct gp_
             .events = events->items,
             .event_count = events->count,
             .stack_bytes = STACK_BYTES,
+            .ring_bytes = ring_bytes(part->which),
             .reads_python = true,
             .context = channel,
             .on_sample = on_sample,
@@ -189,8 +201,9 @@ static void *open_accesses(struct gp_numa *numa, struct gp_error *error) {
     struct sampled_part part = {
         .numa = numa, .which = GP_NUMA_ACCESSES, .probes = gp_access_probes()};
     if (!part.probes.count) {
-        gp_fail(error, GP_NOT_SUPPORTED ": the CPU shows no counters of local and remote loads; "
-                                        "they need a Xeon or EPYC, and in a virtual machine, its PMU");
+        gp_fail(error,
+                GP_NOT_SUPPORTED ": the CPU shows no counters of local and remote loads; "
+                                 "they need a Xeon or EPYC, and in a virtual machine, its PMU");
         return NULL;
     }
     return open_part(part, 0, error);

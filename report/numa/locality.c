@@ -129,7 +129,8 @@ static void read_buffers(struct gp_locality *locality, struct gp_view *view, voi
         gp_batch_row(gp_view_batch(view), rows.items[i], &part);
         struct gp_whose whose =
             GP_WHOSE(.process = process, .node = part.node, .detail = sites[rows.items[i]]);
-        whose.home = gpu_node == GP_NULL ? gp_node_of_device(locality->trace, part.device) : gpu_node;
+        whose.home =
+            gpu_node == GP_NULL ? gp_node_of_device(locality->trace, part.device) : gpu_node;
         struct gp_sums *sums = gp_sums_at(&locality->buffers, whose);
         gp_sums_add(sums, GP_BUFFER_BYTES, part.bytes);
         gp_sums_add(sums, GP_BUFFER_COUNT, 1);

@@ -121,7 +121,8 @@ static void weigh_pages(struct inquiry *inquiry) {
                 gp_add_capped(away_bytes, part->sum[GP_PAGE_BYTES] - part->sum[GP_FILE_BYTES]);
         }
     }
-    if (away_bytes >= LEAST_PAGE_BYTES && (double)away_bytes > LEAST_PAGE_SHARE * (double)own_bytes) {
+    if (away_bytes >= LEAST_PAGE_BYTES &&
+        (double)away_bytes > LEAST_PAGE_SHARE * (double)own_bytes) {
         fprintf(inquiry->evidence, " Of its own %s of pages, %s lie elsewhere.",
                 gp_show_bytes(own_bytes).text, gp_show_bytes(away_bytes).text);
     }
@@ -176,7 +177,8 @@ static void inquire(const struct gp_locality *locality, const struct gp_sums *wh
     const struct gp_trace *trace = locality->trace;
     int64_t process = whole->of.process;
     bool has_gpu = gp_process_has_gpu(trace, process);
-    int64_t right = has_gpu ? gp_gpu_node_of_process(trace, process) : settled_node(locality, whole);
+    int64_t right =
+        has_gpu ? gp_gpu_node_of_process(trace, process) : settled_node(locality, whole);
     const struct gp_numa_node_row *node =
         gp_find_node(trace, gp_host_of_process(trace, process), right);
     if (right == GP_NULL || node->memory <= 0 || node->cpus == GP_NULL ||

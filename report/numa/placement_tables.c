@@ -23,7 +23,8 @@ static const struct gp_table_column node_columns[] = {
 static bool is_measured(const struct gp_locality *locality, int64_t host, int which) {
     for (size_t i = 0; i < locality->processes.rows.count; i++) {
         const struct gp_sums *process = &locality->processes.rows.items[i];
-        if (process->sum[which] && gp_host_of_process(locality->trace, process->of.process) == host) {
+        if (process->sum[which] &&
+            gp_host_of_process(locality->trace, process->of.process) == host) {
             return true;
         }
     }
@@ -168,12 +169,9 @@ static void put_buffers(struct gp_table *table, const struct gp_locality *locali
 }
 
 static const struct gp_table_column touch_columns[] = {
-    {"process", "process", GP_CELL_LABEL, 2, NULL},
-    {"node", "ran on", GP_CELL_NUMBER, 0, NULL},
-    {"page_node", "page on", GP_CELL_NUMBER, 0, NULL},
-    {"faults", "faults", GP_CELL_COUNT, 0, NULL},
-    {"samples", "samples", GP_CELL_COUNT, 1, NULL},
-    GP_CHAIN_COLUMNS,
+    {"process", "process", GP_CELL_LABEL, 2, NULL},    {"node", "ran on", GP_CELL_NUMBER, 0, NULL},
+    {"page_node", "page on", GP_CELL_NUMBER, 0, NULL}, {"faults", "faults", GP_CELL_COUNT, 0, NULL},
+    {"samples", "samples", GP_CELL_COUNT, 1, NULL},    GP_CHAIN_COLUMNS,
 };
 
 static void put_touches(struct gp_table *table, const struct gp_locality *locality,

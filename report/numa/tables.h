@@ -23,8 +23,11 @@ struct gp_sums_view {
     bool is_detail; // `top` leaves it out.
 };
 
-#define GP_SUMS_VIEW(member, title, columns, table, ...) \
-    { member, title, columns, GP_COUNT_OF(columns), offsetof(struct gp_locality, table), __VA_ARGS__ }
+#define GP_SUMS_VIEW(member, title, columns, table, ...)                                   \
+    {                                                                                      \
+        member, title, columns, GP_COUNT_OF(columns), offsetof(struct gp_locality, table), \
+            __VA_ARGS__                                                                    \
+    }
 
 // Each ends with one that has no member.
 extern const struct gp_sums_view gp_placement_views[];

@@ -17,9 +17,14 @@ struct gp_whose {
 };
 
 // In which every member not named is GP_NULL.
-#define GP_WHOSE(...)                                                                          \
-    ((struct gp_whose){.host = GP_NULL, .process = GP_NULL, .thread = GP_NULL, .node = GP_NULL, \
-                       .home = GP_NULL, .detail = GP_NULL, __VA_ARGS__})
+#define GP_WHOSE(...)                      \
+    ((struct gp_whose){.host = GP_NULL,    \
+                       .process = GP_NULL, \
+                       .thread = GP_NULL,  \
+                       .node = GP_NULL,    \
+                       .home = GP_NULL,    \
+                       .detail = GP_NULL,  \
+                       __VA_ARGS__})
 
 struct gp_sums {
     struct gp_whose of;

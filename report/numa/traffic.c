@@ -63,7 +63,8 @@ static int64_t mean(const struct series *series, int which, double span_ns) {
     if (!series->known_ns[which] || !span_ns) {
         return GP_NULL;
     }
-    double value = series->area[which] / series->known_ns[which] * series->whole_ns[which] / span_ns;
+    double value =
+        series->area[which] / series->known_ns[which] * series->whole_ns[which] / span_ns;
     return value < (double)INT64_MAX / 2 ? (int64_t)(value + 0.5) : GP_NULL;
 }
 
@@ -96,8 +97,9 @@ void gp_read_traffic(struct gp_locality *locality) {
         if (whose.process != GP_NULL) {
             add_to_process(locality, &counters, i);
         }
-        struct gp_sums *sums = gp_sums_at(
-            whose.process == GP_NULL ? &locality->socket_traffic : &locality->thread_traffic, whose);
+        struct gp_sums *sums = gp_sums_at(whose.process == GP_NULL ? &locality->socket_traffic
+                                                                   : &locality->thread_traffic,
+                                          whose);
         for (int which = 0; which < GP_SUM_COUNT; which++) {
             sums->sum[which] = mean(series, which, series->whole_ns[which]);
         }
