@@ -3,6 +3,8 @@
 #ifndef GPUPERF_NUMA_ENCODINGS_H
 #define GPUPERF_NUMA_ENCODINGS_H
 
+#include <stdint.h>
+
 #include "../perf/events.h"
 
 // An event, or a group whose last event is the one that matters.

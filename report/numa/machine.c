@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "gpuperf/memory.h"
 #include "gpuperf/numa.h"
 
 // The nodes of some GPUs, gathered one by one.
