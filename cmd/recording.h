@@ -10,11 +10,12 @@
 
 extern const struct option_spec recording_options[];
 extern const struct option_spec host_options[];
+extern const struct option_spec numa_options[];
 
 // The groups of options that say what is traced, for a gp_record_options at that offset.
-#define RECORDING_GROUPS(offset)   \
-    {recording_options, offset}, { \
-        host_options, offset       \
+#define RECORDING_GROUPS(offset)                           \
+    {recording_options, offset}, {numa_options, offset}, { \
+        host_options, offset                               \
     }
 
 // Finds their usage errors. `name` is that of gpuperf's command.

@@ -67,7 +67,7 @@ static bool check_settings(struct settings *settings, struct gp_error *error) {
     return !request->sort || gp_report_check(request, error);
 }
 
-// Alone, two of the keys have reports of their own.
+// Alone, some of the keys have reports of their own.
 static bool is_only_key(const struct gp_report_request *request, const char *key) {
     return request->sort && strcmp(request->sort, key) == 0 && !request->fields && !request->order;
 }
@@ -79,6 +79,9 @@ static bool print_chosen(const struct settings *settings, const struct gp_select
         gp_listing_for(stdout, settings->listing.format, settings->listing.limit);
     if (settings->view.is_outliers) {
         return gp_print_outliers(selection, &listing, error);
+    }
+    if (is_only_key(request, "numa")) {
+        return gp_print_locality(selection, &listing, error);
     }
     if (is_only_key(request, "step")) {
         return gp_print_steps(selection, &listing, error);

@@ -27,6 +27,21 @@ add_library(record STATIC
   lane.c
   launch.c
   listener.c
+  numa/cache.c
+  numa/census.c
+  numa/checks.c
+  numa/encodings.c
+  numa/files.c
+  numa/pinned.c
+  numa/placement.c
+  numa/regions.c
+  numa/resctrl.c
+  numa/residence.c
+  numa/samples.c
+  numa/source.c
+  numa/surveyor.c
+  numa/topology.c
+  numa/uncore.c
   nvml/check.c
   nvml/gauge.c
   nvml/gpus.c

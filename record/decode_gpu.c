@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "decoder.h"
+#include "numa/pinned.h"
 #include "stuck.h"
 
 // Indexed by CUpti_ActivityMemcpyKind, CUpti_ActivityMemoryKind and
@@ -189,6 +190,7 @@ void gp_decode_allocation(struct gp_decoder *decoder, const struct gp_allocation
     row.name = gp_writer_text(decoder->writer, message->is_free ? GP_FREE : GP_ALLOCATE);
     row.memory = gp_writer_text(decoder->writer, WORD(memories, message->memory));
     row.device = gp_decoder_device(decoder, message->device);
+    gp_pinned_note(decoder->journal->pinned, decoder->process, &row);
     gp_write(decoder->writer, decoder->process, &row);
 }
 

@@ -15,6 +15,7 @@ struct gp_journal {
     struct gp_symbols *symbols;
     struct gp_symbolizer *symbolizer;
     struct gp_roster roster;
+    struct gp_pinned *pinned; // NULL unless --numa places pinned buffers.
     gp_gpu_list gpus;
     int64_t recording;
     bool is_partial; // A notice has said so.

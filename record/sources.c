@@ -4,11 +4,13 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "numa/parts.h"
 #include "nvml/source.h"
 #include "perf/cpu.h"
 
 static const struct gp_source *const table[] = {
     &gp_nvml_source,
+    &gp_numa_source,
     &gp_cpu_source, // Last, since its rings take what locked memory is left.
     NULL,
 };

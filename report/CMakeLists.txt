@@ -80,6 +80,16 @@ add_library(report STATIC
   import/stream.c
   import/texts.c
   import/tokens.c
+  numa/chains.c
+  numa/counter_tables.c
+  numa/locality.c
+  numa/machine.c
+  numa/misplaced.c
+  numa/placement_tables.c
+  numa/print.c
+  numa/samples.c
+  numa/tally.c
+  numa/traffic.c
   output/escape.c
   output/json.c
   output/output.c

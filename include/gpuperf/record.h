@@ -7,6 +7,7 @@
 #include "gpuperf/clock.h"
 #include "gpuperf/error.h"
 #include "gpuperf/memory.h"
+#include "gpuperf/numa.h"
 #include "gpuperf/ring.h"
 #include "gpuperf/schema.h"
 
@@ -45,6 +46,7 @@ static inline bool gp_is_attached(const struct gp_host_options *host) {
 struct gp_record_options {
     char **command; // Ends with NULL.
     struct gp_host_options host;
+    struct gp_numa_options numa;
     const char *output; // Or NULL, to keep only the last few seconds.
     const char *cupti;  // Or NULL, to search for it.
     enum gp_api_mode api;
@@ -68,7 +70,7 @@ struct gp_record_options {
 
 // Whether the host's side was asked for, so that a run with no CUDA is no surprise.
 static inline bool gp_wants_host(const struct gp_record_options *options) {
-    return options->host.sample_hz || gp_is_attached(&options->host);
+    return options->host.sample_hz || options->numa.parts || gp_is_attached(&options->host);
 }
 
 struct gp_record_summary {

@@ -10,6 +10,10 @@ void gp_print_tree(const struct gp_selection *selection, bool is_bottom_up,
                    const struct gp_listing *listing);
 void gp_print_allocations(const struct gp_selection *selection, const struct gp_listing *listing);
 
+// Fails if the trace was recorded without --numa.
+bool gp_print_locality(const struct gp_selection *selection, const struct gp_listing *listing,
+                       struct gp_error *error);
+
 // Both fail if the trace has no steps.
 bool gp_print_steps(const struct gp_selection *selection, const struct gp_listing *listing,
                     struct gp_error *error);

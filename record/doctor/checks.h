@@ -12,6 +12,12 @@ gp_check gp_check_nvml;
 gp_check gp_check_gpu_counters;
 gp_check gp_check_perf_events;
 gp_check gp_check_cpu_counters;
+gp_check gp_check_numa;
+gp_check gp_check_numa_accesses;
+gp_check gp_check_numa_latency;
+gp_check gp_check_numa_cache;
+gp_check gp_check_numa_bandwidth;
+gp_check gp_check_numa_links;
 
 // Records the subject, and adds a finding for each feature. With an `obstacle`, the name of a
 // check that failed, nothing is tried.

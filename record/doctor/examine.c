@@ -35,6 +35,12 @@ static const struct check {
     {"gpu-counters", gp_check_gpu_counters, "driver", false},
     {"perf-events", gp_check_perf_events, NULL, false},
     {"cpu-counters", gp_check_cpu_counters, "perf-events", false},
+    {"numa", gp_check_numa, NULL, false},
+    {"numa-accesses", gp_check_numa_accesses, "perf-events", false},
+    {"numa-latency", gp_check_numa_latency, "perf-events", false},
+    {"numa-cache", gp_check_numa_cache, NULL, false},
+    {"numa-bandwidth", gp_check_numa_bandwidth, "perf-events", false},
+    {"numa-links", gp_check_numa_links, "perf-events", false},
 };
 
 void gp_conclude(struct gp_finding *finding, enum gp_verdict verdict, const char *remedy,

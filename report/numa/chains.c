@@ -24,7 +24,8 @@ static char *frame_text(const struct gp_trace *trace, const struct gp_frame_row 
                : gp_format("%.*s", size, name.scope);
 }
 
-static int64_t add_chain(struct gp_chains *chains, const struct gp_trace *trace, int64_t stack) {
+static int64_t add_chain(struct gp_chain_texts *chains, const struct gp_trace *trace,
+                         int64_t stack) {
     struct gp_buffer text = {0};
     int64_t site = GP_NULL;
     for (int depth = 0; stack != GP_NULL && depth < DEEPEST; depth++) {
@@ -49,14 +50,14 @@ static int64_t add_chain(struct gp_chains *chains, const struct gp_trace *trace,
     return chain;
 }
 
-int64_t gp_chain_of(struct gp_chains *chains, const struct gp_trace *trace, int64_t stack) {
+int64_t gp_chain_of(struct gp_chain_texts *chains, const struct gp_trace *trace, int64_t stack) {
     if (stack != GP_NULL && !gp_map_find(&chains->by_stack, stack)) {
         gp_map_set(&chains->by_stack, stack, add_chain(chains, trace, stack));
     }
     return gp_map_get(&chains->by_stack, stack, GP_NULL);
 }
 
-void gp_chains_free(struct gp_chains *chains) {
+void gp_chain_texts_free(struct gp_chain_texts *chains) {
     gp_interner_free(&chains->texts);
     free(chains->sites.items);
     gp_map_free(&chains->by_stack);

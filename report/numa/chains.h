@@ -6,14 +6,14 @@
 #include "gpuperf/trace.h"
 
 // All zeros is empty.
-struct gp_chains {
+struct gp_chain_texts {
     struct gp_interner texts; // "memset < fill (solver.c:12) < main (solver.c:40)"
     GP_ARRAY(int64_t) sites;  // The innermost frame in the user's own code, as in frames.h.
     struct gp_map by_stack;
 };
 
 // The position of the stack's chain. GP_NULL gives GP_NULL.
-int64_t gp_chain_of(struct gp_chains *chains, const struct gp_trace *trace, int64_t stack);
-void gp_chains_free(struct gp_chains *chains);
+int64_t gp_chain_of(struct gp_chain_texts *chains, const struct gp_trace *trace, int64_t stack);
+void gp_chain_texts_free(struct gp_chain_texts *chains);
 
 #endif

@@ -178,5 +178,5 @@ void gp_locality_free(struct gp_locality *locality) {
     for (size_t i = 0; i < GP_COUNT_OF(tables); i++) {
         gp_sums_free(tables[i]);
     }
-    gp_chains_free(&locality->chains);
+    gp_chain_texts_free(&locality->chains);
 }

@@ -53,7 +53,7 @@ enum gp_survey_choice {
 struct gp_locality {
     const struct gp_selection *selection;
     const struct gp_trace *trace;
-    struct gp_chains chains;
+    struct gp_chain_texts chains;
     // Placement. A process's mark is its policy, and a thread's the CPUs that it may use.
     struct gp_sums_table nodes;         // By host and node.
     struct gp_sums_table processes;     // By process.

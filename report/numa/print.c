@@ -17,7 +17,7 @@ void gp_cell_host(struct gp_table *table, const struct gp_trace *trace, int64_t 
 }
 
 void gp_cells_of_chain(struct gp_table *table, const struct gp_locality *locality, int64_t chain) {
-    const struct gp_chains *chains = &locality->chains;
+    const struct gp_chain_texts *chains = &locality->chains;
     gp_cell_label(table, locality->trace, gp_label_site,
                   chain == GP_NULL ? GP_NULL : chains->sites.items[chain]);
     gp_cell_text(table, chain == GP_NULL ? NULL : chains->texts.entries.items[chain].bytes);

@@ -4,6 +4,7 @@
 
 #include "gpuperf/text.h"
 #include "labels.h"
+#include "numa/machine.h"
 #include "stacks/external.h"
 #include "stacks/ledger.h"
 #include "stacks/sites.h"
@@ -185,10 +186,14 @@ const struct gp_key gp_keys[] = {
     {"device", "The GPU", NULL,
      KINDS_WITH_STREAM | KIND(ALLOCATION) | KIND(MIGRATION) | KIND(COUNTER), devices,
      gp_label_device, .is_on_gpu = true, .is_numbered = true},
+    {"numa", "The GPU's NUMA node; alone, where threads, pages and pinned buffers are", NULL,
+     KINDS_WITH_STREAM | KIND(ALLOCATION) | KIND(MIGRATION), gp_view_gpu_nodes, gp_label_node,
+     .is_on_gpu = true, .is_numbered = true},
     {"process", "The process", NULL, GP_EVERY_KIND, processes, gp_label_process,
      .is_numbered = true},
     {"thread", "The thread that launched the work, or ran the call or callback", NULL,
-     KINDS_WITH_THREAD, threads, gp_label_thread, .is_numbered = true},
+     KINDS_WITH_THREAD | KIND(NUMA_RUN) | KIND(NUMA_SAMPLE) | KIND(NUMA_TRAFFIC), threads,
+     gp_label_thread, .is_numbered = true},
     {"kind", "kernel, memcpy, memset, graph, api, range...", NULL, GP_EVERY_KIND, kinds,
      gp_label_kind, .is_on_gpu = true},
     {"callback", "A host function's or stream callback's symbol", NULL, NAME_OF(CALLBACK),
