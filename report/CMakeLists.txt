@@ -13,6 +13,7 @@ add_library(report STATIC
   explain/blame.c
   explain/explanation.c
   explain/feed.c
+  explain/items.c
   explain/observe.c
   explain/play.c
   explain/replay.c

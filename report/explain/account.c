@@ -1,6 +1,7 @@
 // The sweep over a device's work in order of time.
 #include "account.h"
 
+#include "gpuperf/sort.h"
 #include "scan/arithmetic.h"
 
 static enum gp_part part_of(const struct gp_move *move) {

@@ -1,145 +1,24 @@
-// Decodes chunks into items, and merges them by correlation id.
+// Merges the items of chunks by correlation id.
 #include "feed.h"
 
 #include "scan/scan.h"
-#include "stacks/sites.h"
 
-struct gp_decoder *gp_decoder_create(const struct gp_setting *setting) {
-    struct gp_decoder *decoder = gp_allocate(1, sizeof *decoder);
-    decoder->setting = setting;
-    decoder->cache = gp_cache_create(setting->trace, GP_CACHE_CHUNKS);
-    decoder->selected = gp_view_create(setting->selection, decoder->cache);
-    decoder->everything = gp_view_create(setting->everything, decoder->cache);
-    return decoder;
-}
+#define CHUNKS_READ_AHEAD 2
 
-void gp_decoder_free(struct gp_decoder *decoder) {
-    gp_view_free(decoder->selected);
-    gp_view_free(decoder->everything);
-    gp_cache_free(decoder->cache);
-    free(decoder);
-}
-
-// Puts the rows that can be used in order, and returns how many there are. A row of work with no id
-// stays behind the row before it.
-static size_t order_rows(const struct gp_feed *feed, struct gp_view *view, bool is_work) {
-    struct gp_decoder *decoder = feed->decoder;
-    struct gp_batch *batch = gp_view_batch(view);
-    struct gp_rows rows = gp_view_rows(view);
-    const int64_t *ids = gp_batch_role(batch, GP_ROLE_CORRELATION);
-    const int64_t *starts = gp_batch_role(batch, GP_ROLE_START);
-    const int64_t *needed = is_work ? gp_batch_role(batch, GP_ROLE_DURATION) : ids;
-    int64_t key = gp_view_chunk(view)->least_correlation;
-    size_t count = 0;
-    bool is_ordered = true;
-    for (size_t i = 0; i < rows.count; i++) {
-        size_t row = rows.items[i];
-        is_ordered &= ids[row] == GP_NULL || ids[row] >= key;
-        key = ids[row] == GP_NULL ? key : ids[row];
-        decoder->order[count] = (struct gp_sort_item){key, row};
-        count += starts[row] != GP_NULL && needed[row] != GP_NULL && key >= feed->piece.first_id &&
-                 key <= feed->piece.last_id;
-    }
-    if (!is_ordered) {
-        gp_sort_by_key(decoder->order, decoder->order + GP_CHUNK_ROWS, count);
-    }
-    return count;
-}
-
-static void describe_copies(const struct gp_decoder *decoder, struct gp_batch *batch,
-                            struct gp_item *items, size_t count) {
-    const struct gp_trace *trace = decoder->setting->trace;
-    const int64_t *directions = gp_batch_column(batch, GP_FIELD(memcpy, direction));
-    const int64_t *sources = gp_batch_column(batch, GP_FIELD(memcpy, source));
-    const int64_t *destinations = gp_batch_column(batch, GP_FIELD(memcpy, destination));
-    int64_t to_device = gp_trace_find_text(trace, "HtoD");
-    int64_t to_host = gp_trace_find_text(trace, "DtoH");
-    int64_t pageable = gp_trace_find_text(trace, "Pageable");
-    for (size_t i = 0; i < count; i++) {
-        size_t row = decoder->order[i].position;
-        items[i].facts |= directions[row] == to_device ? GP_TO_DEVICE : 0;
-        items[i].facts |= directions[row] == to_host ? GP_TO_HOST : 0;
-        items[i].facts |=
-            sources[row] == pageable || destinations[row] == pageable ? GP_PAGEABLE : 0;
-    }
-}
-
-static const int64_t *amounts_of(struct gp_batch *batch, enum gp_kind kind) {
-    if (kind == GP_KERNEL) {
-        return gp_batch_column(batch, GP_FIELD(kernel, shape));
-    }
-    return kind == GP_WAIT ? gp_batch_column(batch, GP_FIELD(wait, event))
-                           : gp_batch_role(batch, GP_ROLE_BYTES);
-}
-
-// Work takes its site from its call, unless it is a graph's node that has an origin of its own.
-static const int64_t *sites_of(struct gp_decoder *decoder, struct gp_view *view) {
-    const struct gp_trace *trace = decoder->setting->trace;
-    struct gp_batch *batch = gp_view_batch(view);
-    enum gp_kind kind = gp_view_chunk(view)->kind;
-    bool has_origins = gp_trace_count(trace, GP_ORIGIN) &&
-                       gp_batch_has(batch, gp_field_with_role(kind, GP_ROLE_NODE));
-    return decoder->setting->has_sites && (kind == GP_API || has_origins)
-               ? gp_view_sites(view, decoder->sites)
-               : gp_batch_column(batch, -1);
-}
-
-static void fill_items(struct gp_decoder *decoder, struct gp_view *view, struct gp_window window,
-                       struct gp_item *items, size_t count) {
-    struct gp_batch *batch = gp_view_batch(view);
-    enum gp_kind kind = gp_view_chunk(view)->kind;
-    const int64_t *sites = sites_of(decoder, view);
-    const int64_t *ids = gp_batch_role(batch, GP_ROLE_CORRELATION);
-    const int64_t *starts = gp_batch_role(batch, GP_ROLE_START);
-    const int64_t *durations = gp_batch_role(batch, GP_ROLE_DURATION);
-    const int64_t *names = gp_batch_role(batch, GP_ROLE_NAME);
-    const int64_t *lanes = gp_batch_role(batch, kind == GP_API ? GP_ROLE_THREAD : GP_ROLE_STREAM);
-    const int64_t *amounts = amounts_of(batch, kind);
-    int64_t earliest_ns = INT64_MAX;
-    for (size_t i = count; i-- > 0;) {
-        size_t row = decoder->order[i].position;
-        int64_t start_ns = GP_MAX(starts[row], window.from_ns);
-        int64_t end_ns = GP_MIN(starts[row] + GP_MAX(durations[row], 0), window.to_ns);
-        earliest_ns = GP_MIN(earliest_ns, start_ns);
-        items[i] = (struct gp_item){
-            .id = decoder->order[i].key,
-            .start_ns = start_ns,
-            .end_ns = GP_MAX(end_ns, start_ns),
-            .earliest_ns = earliest_ns,
-            .site = sites[row],
-            .amount = amounts[row],
-            .name = (int32_t)GP_MAX(names[row], GP_NONE),
-            .lane = (int32_t)GP_MAX(lanes[row], GP_NONE),
-            .kind = kind,
-            .facts = ids[row] == GP_NULL ? GP_LACKS_ID : 0,
-        };
-    }
-    if (kind == GP_MEMCPY) {
-        describe_copies(decoder, batch, items, count);
-    }
-}
-
-static bool precedes(const struct gp_cursor *a, const struct gp_cursor *b) {
+static bool precedes(const struct gp_items *a, const struct gp_items *b) {
     return a->next->id != b->next->id ? a->next->id < b->next->id
                                       : a->next->start_ns < b->next->start_ns;
 }
 
-static void open_chunk(struct gp_feed *feed, struct gp_queue *queue, const struct gp_chunk *chunk) {
-    struct gp_decoder *decoder = feed->decoder;
-    bool is_work = queue == &feed->work;
-    struct gp_view *view = is_work ? decoder->selected : decoder->everything;
-    size_t count = gp_view_load(view, chunk) ? order_rows(feed, view, is_work) : 0;
-    if (!count) {
+static void open_chunk(struct gp_feed *feed, struct gp_queue *queue,
+                       const struct gp_waiting_chunk *chunk) {
+    struct gp_items cursor =
+        chunk->is_decoded ? chunk->rows : gp_decode_items(feed->decoder, feed->piece, chunk->chunk);
+    if (!cursor.items) {
         return;
     }
-    const struct gp_setting *setting = decoder->setting;
-    struct gp_item *items = gp_resize(NULL, count, sizeof *items);
-    fill_items(decoder, view,
-               gp_selection_window(is_work ? setting->selection : setting->everything), items,
-               count);
-    struct gp_cursor cursor = {items, items, items + count};
     GP_PUSH(queue->cursors, cursor);
-    struct gp_cursor *heap = queue->cursors.items;
+    struct gp_items *heap = queue->cursors.items;
     size_t at = queue->cursors.count - 1;
     for (; at && precedes(&cursor, &heap[(at - 1) / 2]); at = (at - 1) / 2) {
         heap[at] = heap[(at - 1) / 2];
@@ -155,25 +34,25 @@ static void find_head(struct gp_feed *feed, struct gp_queue *queue) {
             break;
         }
         queue->opened++;
-        open_chunk(feed, queue, next->chunk);
+        open_chunk(feed, queue, next);
     }
     queue->head = queue->cursors.count ? queue->cursors.items->next : NULL;
 }
 
-static void sift_down(struct gp_cursor *heap, size_t count) {
+static void sift_down(struct gp_items *heap, size_t count) {
     for (size_t at = 0, child = 1; child < count; at = child, child = 2 * at + 1) {
         child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
         if (!precedes(&heap[child], &heap[at])) {
             return;
         }
-        struct gp_cursor later = heap[at];
+        struct gp_items later = heap[at];
         heap[at] = heap[child];
         heap[child] = later;
     }
 }
 
 void gp_feed_advance(struct gp_feed *feed, struct gp_queue *queue) {
-    struct gp_cursor *heap = queue->cursors.items;
+    struct gp_items *heap = queue->cursors.items;
     if (++heap->next == heap->end) {
         free(heap->items);
         *heap = heap[--queue->cursors.count];
@@ -192,7 +71,7 @@ static int compare_chunks(const void *left, const void *right) {
 // Chunks whose ids are all below `from_id` are left out.
 static void open_queue(struct gp_feed *feed, struct gp_queue *queue, gp_kind_set kinds,
                        int64_t from_id) {
-    const struct gp_setting *setting = feed->decoder->setting;
+    const struct gp_setting *setting = feed->setting;
     for (; kinds; kinds &= kinds - 1) {
         struct gp_chunks all =
             gp_trace_process_chunks(setting->trace, __builtin_ctzll(kinds), feed->piece.process);
@@ -203,7 +82,9 @@ static void open_queue(struct gp_feed *feed, struct gp_queue *queue, gp_kind_set
                 (queue != &feed->work || gp_selection_wants(setting->selection, chunk));
             int64_t id = chunk->least_correlation == GP_NULL ? INT64_MAX : chunk->least_correlation;
             if (is_wanted && chunk->first_ns != GP_NULL) {
-                GP_PUSH(queue->chunks, (struct gp_waiting_chunk){chunk, id, chunk->first_ns});
+                GP_PUSH(queue->chunks, (struct gp_waiting_chunk){.chunk = chunk,
+                                                                 .least_id = id,
+                                                                 .earliest_ns = chunk->first_ns});
             }
         }
     }
@@ -215,8 +96,9 @@ static void open_queue(struct gp_feed *feed, struct gp_queue *queue, gp_kind_set
     find_head(feed, queue);
 }
 
-void gp_feed_open(struct gp_feed *feed, struct gp_decoder *decoder, struct gp_piece piece) {
-    *feed = (struct gp_feed){.decoder = decoder, .piece = piece};
+void gp_feed_open(struct gp_feed *feed, const struct gp_setting *setting,
+                  struct gp_item_decoder *decoder, struct gp_piece piece) {
+    *feed = (struct gp_feed){.setting = setting, .decoder = decoder, .piece = piece};
     open_queue(feed, &feed->work, GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK), piece.first_id);
     if (feed->work.head) {
         open_queue(feed, &feed->calls, GP_KIND_BIT(GP_API), feed->work.head->id);
@@ -227,6 +109,9 @@ void gp_feed_open(struct gp_feed *feed, struct gp_decoder *decoder, struct gp_pi
 static void close_queue(struct gp_queue *queue) {
     for (size_t i = 0; i < queue->cursors.count; i++) {
         free(queue->cursors.items[i].items);
+    }
+    for (size_t i = queue->opened; i < queue->chunks.count; i++) {
+        free(queue->chunks.items[i].rows.items);
     }
     free(queue->cursors.items);
     free(queue->chunks.items);
@@ -247,4 +132,40 @@ int64_t gp_feed_horizon_ns(const struct gp_feed *feed) {
         horizon_ns = GP_MIN(horizon_ns, work->cursors.items[i].next->earliest_ns);
     }
     return horizon_ns;
+}
+
+static void plan_queue(struct gp_read_ahead *ahead, struct gp_queue *queue) {
+    size_t end = GP_MIN(queue->opened + CHUNKS_READ_AHEAD, queue->chunks.count);
+    for (size_t at = queue->opened; at < end; at++) {
+        if (!queue->chunks.items[at].is_decoded) {
+            GP_PUSH(ahead->chunks, (struct gp_early_chunk){.queue = queue, .position = at});
+        }
+    }
+}
+
+void gp_read_ahead_plan(struct gp_read_ahead *ahead, struct gp_feed *feed) {
+    ahead->piece = feed->piece;
+    ahead->chunks.count = 0;
+    plan_queue(ahead, &feed->calls);
+    plan_queue(ahead, &feed->work);
+}
+
+void gp_read_ahead_decode(struct gp_read_ahead *ahead) {
+    for (size_t i = 0; i < ahead->chunks.count; i++) {
+        struct gp_early_chunk *early = &ahead->chunks.items[i];
+        const struct gp_chunk *chunk = early->queue->chunks.items[early->position].chunk;
+        early->rows = gp_decode_items(ahead->decoder, ahead->piece, chunk);
+    }
+}
+
+void gp_read_ahead_deliver(struct gp_read_ahead *ahead) {
+    for (size_t i = 0; i < ahead->chunks.count; i++) {
+        const struct gp_early_chunk *early = &ahead->chunks.items[i];
+        if (early->position < early->queue->opened) {
+            free(early->rows.items); // The feed could not wait for it.
+        } else {
+            early->queue->chunks.items[early->position].rows = early->rows;
+            early->queue->chunks.items[early->position].is_decoded = true;
+        }
+    }
 }

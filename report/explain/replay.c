@@ -48,9 +48,10 @@ static void apply_fixes(const struct replay *replay, const struct gp_move *move,
     }
 }
 
-static void play_piece(const struct replay *replay, struct gp_decoder *decoder,
+static void play_piece(const struct replay *replay, struct gp_item_decoder *decoder,
                        struct played_piece *played) {
-    struct gp_walk *walk = gp_walk_create(decoder, played->piece, replay->timelines);
+    struct gp_walk *walk =
+        gp_walk_create(&replay->explanation->setting, decoder, played->piece, replay->timelines);
     const struct gp_move *move = &walk->move;
     const struct gp_timing *timings[GP_MOST_TIMELINES] = {&move->recorded};
     struct gp_timing spare[GP_RULE_COUNT * GP_MOST_TIMELINES];
@@ -72,11 +73,11 @@ static void play_piece(const struct replay *replay, struct gp_decoder *decoder,
 
 static void *play_pieces(void *item) {
     struct replay *replay = *(struct replay **)item;
-    struct gp_decoder *decoder = gp_decoder_create(&replay->explanation->setting);
+    struct gp_item_decoder *decoder = gp_item_decoder_create(&replay->explanation->setting);
     for (size_t at; (at = atomic_fetch_add(&replay->next_piece, 1)) < replay->pieces.count;) {
         play_piece(replay, decoder, &replay->pieces.items[at]);
     }
-    gp_decoder_free(decoder);
+    gp_item_decoder_free(decoder);
     return NULL;
 }
 

@@ -3,9 +3,12 @@
 #include "explanation.h"
 #include "gpuperf/progress.h"
 #include "scan/arithmetic.h"
+#include "scan/scan.h"
 #include "walk.h"
 
-#define MOVES_A_TURN 2048
+// A turn is about a chunk long. Work is swept more often, so that it stays in the CPU's cache.
+#define MOVES_A_SWEEP 1024
+#define SWEEPS_A_TURN 16
 
 struct follower {
     int64_t process;
@@ -17,7 +20,9 @@ struct follower {
 
 struct stocktaking {
     struct gp_explanation *explanation;
-    struct gp_decoder *decoder;
+    struct gp_item_decoder *decoder;
+    struct gp_read_ahead ahead;
+    GP_ARRAY(struct follower) followers; // Processes that share devices.
     unsigned rules_of_action[GP_NO_CALL + 1];
     int64_t rounds;
     struct gp_progress progress;
@@ -99,49 +104,74 @@ static void take_move(struct stocktaking *stock, struct follower *follower) {
     gp_walk_play(follower->walk, NULL);
 }
 
-// Follows processes that share devices, giving each turn to the one that is furthest behind.
-static void follow_together(struct stocktaking *stock, struct follower *followers, size_t count) {
-    struct gp_explanation *explanation = stock->explanation;
-    for (;;) {
-        struct follower *behind = NULL;
-        int64_t horizon_ns = INT64_MAX;
-        for (size_t i = 0; i < count; i++) {
-            int64_t ns = gp_feed_horizon_ns(&followers[i].walk->feed);
-            behind = ns < horizon_ns ? &followers[i] : behind;
-            horizon_ns = GP_MIN(horizon_ns, ns);
-        }
-        for (size_t device = 0; device < explanation->account_count; device++) {
-            gp_account_sweep(&explanation->accounts[device], horizon_ns);
-        }
-        if (!behind) {
-            return;
-        }
-        for (int moves = 0; moves < MOVES_A_TURN && gp_walk_next(behind->walk); moves++) {
-            take_move(stock, behind);
-        }
-        gp_progress_update(&stock->progress, stock->work_done);
+// Sweeps as far as is safe, and returns the follower that is furthest behind, or NULL at the end.
+static struct follower *sweep(struct stocktaking *stock) {
+    struct follower *behind = NULL;
+    int64_t horizon_ns = INT64_MAX;
+    for (size_t i = 0; i < stock->followers.count; i++) {
+        int64_t ns = gp_feed_horizon_ns(&stock->followers.items[i].walk->feed);
+        behind = ns < horizon_ns ? &stock->followers.items[i] : behind;
+        horizon_ns = GP_MIN(horizon_ns, ns);
     }
+    for (size_t device = 0; device < stock->explanation->account_count; device++) {
+        gp_account_sweep(&stock->explanation->accounts[device], horizon_ns);
+    }
+    return behind;
+}
+
+// One thread follows while another reads ahead.
+struct task {
+    struct stocktaking *stock;
+    struct follower *follower; // NULL for the one that reads.
+};
+
+static void *take_turn(void *item) {
+    const struct task *task = item;
+    if (!task->follower) {
+        gp_read_ahead_decode(&task->stock->ahead);
+        return NULL;
+    }
+    struct follower *follower = task->follower;
+    for (int sweeps = 0; sweeps < SWEEPS_A_TURN && follower; sweeps++) {
+        for (int moves = 0; moves < MOVES_A_SWEEP && gp_walk_next(follower->walk); moves++) {
+            take_move(task->stock, follower);
+        }
+        follower = sweep(task->stock);
+    }
+    return NULL;
+}
+
+static struct follower start_following(struct stocktaking *stock, int64_t process) {
+    const struct gp_setting *setting = &stock->explanation->setting;
+    return (struct follower){
+        .process = process,
+        .walk = gp_walk_create(setting, stock->decoder, gp_whole_process(process), 1),
+        .history = gp_history_create(),
+        .round = ++stock->rounds,
+        .has_kernels = gp_trace_process_chunks(setting->trace, GP_KERNEL, process).count ||
+                       gp_trace_process_chunks(setting->trace, GP_GRAPH, process).count,
+    };
 }
 
 static void follow_group(struct stocktaking *stock, const size_t *groups, size_t group) {
     const struct gp_trace *trace = stock->explanation->setting.trace;
-    GP_ARRAY(struct follower) followers = {0};
     for (size_t process = group; process < gp_trace_count(trace, GP_PROCESS); process++) {
         if (groups[process] == group) {
-            int64_t id = (int64_t)process;
-            bool has_kernels = gp_trace_process_chunks(trace, GP_KERNEL, id).count ||
-                               gp_trace_process_chunks(trace, GP_GRAPH, id).count;
-            GP_PUSH(followers,
-                    (struct follower){id, gp_walk_create(stock->decoder, gp_whole_process(id), 1),
-                                      gp_history_create(), ++stock->rounds, has_kernels});
+            GP_PUSH(stock->followers, start_following(stock, (int64_t)process));
         }
     }
-    follow_together(stock, followers.items, followers.count);
-    for (size_t i = 0; i < followers.count; i++) {
-        gp_walk_free(followers.items[i].walk);
-        gp_history_free(followers.items[i].history);
+    for (struct follower *behind; (behind = sweep(stock));) {
+        struct task tasks[] = {{stock, behind}, {stock, NULL}};
+        gp_read_ahead_plan(&stock->ahead, &behind->walk->feed);
+        gp_run_workers(take_turn, tasks, stock->ahead.chunks.count ? 2 : 1, sizeof *tasks);
+        gp_read_ahead_deliver(&stock->ahead);
+        gp_progress_update(&stock->progress, stock->work_done);
     }
-    free(followers.items);
+    while (stock->followers.count) {
+        struct follower *follower = &stock->followers.items[--stock->followers.count];
+        gp_walk_free(follower->walk);
+        gp_history_free(follower->history);
+    }
 }
 
 static size_t root_of(const size_t *groups, size_t process) {
@@ -198,8 +228,9 @@ void gp_take_stock(struct gp_explanation *explanation) {
     size_t process_count = gp_trace_count(trace, GP_PROCESS);
     size_t work = gp_trace_count(trace, GP_KERNEL) + gp_trace_count(trace, GP_MEMCPY) +
                   gp_trace_count(trace, GP_MEMSET) + gp_trace_count(trace, GP_GRAPH);
-    struct stocktaking stock = {explanation, gp_decoder_create(&explanation->setting),
+    struct stocktaking stock = {explanation, gp_item_decoder_create(&explanation->setting),
                                 .progress = gp_progress_start("Accounting", (int64_t)work)};
+    stock.ahead.decoder = gp_item_decoder_create(&explanation->setting);
     for (int rule = 0; rule < GP_RULE_COUNT; rule++) {
         gp_index_rule(stock.rules_of_action, rule);
     }
@@ -216,5 +247,8 @@ void gp_take_stock(struct gp_explanation *explanation) {
     free(groups);
     share_out(explanation->weights, process_count);
     gp_progress_finish(&stock.progress);
-    gp_decoder_free(stock.decoder);
+    gp_item_decoder_free(stock.decoder);
+    gp_item_decoder_free(stock.ahead.decoder);
+    free(stock.ahead.chunks.items);
+    free(stock.followers.items);
 }

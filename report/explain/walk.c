@@ -18,10 +18,11 @@ static struct gp_clock clock_at(int64_t ns) {
     return clock;
 }
 
-struct gp_walk *gp_walk_create(struct gp_decoder *decoder, struct gp_piece piece, int timelines) {
-    const struct gp_trace *trace = decoder->setting->trace;
+struct gp_walk *gp_walk_create(const struct gp_setting *setting, struct gp_item_decoder *decoder,
+                               struct gp_piece piece, int timelines) {
+    const struct gp_trace *trace = setting->trace;
     struct gp_walk *walk = gp_allocate(1, sizeof *walk);
-    walk->setting = decoder->setting;
+    walk->setting = setting;
     walk->process = &walk->setting->processes[piece.process];
     walk->timelines = timelines;
     walk->host_of_thread =
@@ -29,7 +30,7 @@ struct gp_walk *gp_walk_create(struct gp_decoder *decoder, struct gp_piece piece
     walk->stream_of_id =
         gp_allocate(gp_trace_count(trace, GP_STREAM) - GP_NONE, sizeof *walk->stream_of_id);
     walk->has_run = gp_allocate(gp_trace_count(trace, GP_STRING), sizeof *walk->has_run);
-    gp_feed_open(&walk->feed, decoder, piece);
+    gp_feed_open(&walk->feed, setting, decoder, piece);
     return walk;
 }
 
@@ -227,10 +228,12 @@ static void describe_work(struct gp_walk *walk, struct gp_move *move) {
         walk->has_run[work->name] = true;
     }
     move->faulting_ns = stalled_ns(walk, GP_STALL_GPU_PAGING, work->start_ns, work->end_ns);
-    move->size = work->amount == GP_NULL ? (struct gp_size){0} : walk->setting->sizes[work->amount];
+    struct gp_size size =
+        work->amount == GP_NULL ? (struct gp_size){0} : walk->setting->sizes[work->amount];
     int64_t multiprocessors = walk->stream->gpu->multiprocessors;
-    if (move->size.blocks > 0 && multiprocessors > 0) {
-        move->fill = (double)GP_MIN(move->size.blocks, multiprocessors) / (double)multiprocessors;
+    move->size = size;
+    if (size.blocks > 0 && size.blocks < multiprocessors) {
+        move->fill = (double)size.blocks / (double)multiprocessors;
     }
 }
 

@@ -94,7 +94,8 @@ struct gp_walk {
     const struct gp_clock *awaited;
 };
 
-struct gp_walk *gp_walk_create(struct gp_decoder *decoder, struct gp_piece piece, int timelines);
+struct gp_walk *gp_walk_create(const struct gp_setting *setting, struct gp_item_decoder *decoder,
+                               struct gp_piece piece, int timelines);
 void gp_walk_free(struct gp_walk *walk);
 
 // False once no work is left.
