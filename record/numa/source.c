@@ -33,8 +33,10 @@ static void *open_part(struct gp_numa *numa, enum gp_numa_part part) {
     char *name = gp_format(GP_NUMA_PROPERTY "%s", gp_numa_part_name(part));
     gp_journal_property(numa->journal, GP_NULL, name, state ? GP_NUMA_RECORDED : error.message);
     if (!state) {
-        gp_journal_notice(numa->journal, GP_NULL, GP_NULL, "numa-missing", false, "NUMA %s: %s",
-                          gp_numa_part_name(part), error.message);
+        // Not a notice, which every command that reads the trace would repeat.
+        char *warning = gp_format("NUMA %s: %s", gp_numa_part_name(part), error.message);
+        gp_journal_warn(numa->journal, warning);
+        free(warning);
     }
     free(name);
     return state;

@@ -6,8 +6,11 @@
 
 #include "gpuperf/clock.h"
 #include "gpuperf/text.h"
+#include "locality.h"
 #include "machine.h"
 #include "scan/arithmetic.h"
+#include "stacks/frames.h"
+#include "summary/sections.h"
 
 // Less than these is not worth a finding.
 #define LEAST_THREAD_NS (100 * GP_MILLISECOND)
@@ -222,4 +225,48 @@ void gp_misplacements_free(gp_misplacements *misplacements) {
         free(misplacements->items[i].advice);
     }
     free(misplacements->items);
+}
+
+static char *site_text(const struct gp_trace *trace, const struct gp_misplacement *found) {
+    return found->site == GP_NULL ? NULL : gp_label_site(trace, found->site).text;
+}
+
+void gp_put_misplacement_rows(struct gp_table *table, const struct gp_trace *trace,
+                              const gp_misplacements *all, size_t ranked) {
+    for (size_t i = 0; ranked + i < gp_limited(table->page, ranked + all->count); i++) {
+        char *site = site_text(trace, &all->items[i]);
+        const char *const cells[][2] = {{"cause", GP_MISPLACED_CAUSE},
+                                        {"site", site},
+                                        {"evidence", all->items[i].evidence},
+                                        {"advice", all->items[i].advice}};
+        for (size_t column = 0; column < table->column_count; column++) {
+            const char *text = NULL;
+            for (size_t k = 0; k < GP_COUNT_OF(cells); k++) {
+                text = strcmp(cells[k][0], table->columns[column].member) == 0 ? cells[k][1] : text;
+            }
+            gp_cell_text(table, text);
+        }
+        free(site);
+    }
+}
+
+void gp_put_misplacement_objects(struct gp_page *page, const struct gp_trace *trace,
+                                 const gp_misplacements *all, size_t ranked) {
+    struct gp_json *json = &page->json;
+    for (size_t i = 0; ranked + i < gp_limited(page, ranked + all->count); i++) {
+        const struct gp_misplacement *found = &all->items[i];
+        char *site = site_text(trace, found);
+        gp_json_begin_object(json, NULL);
+        gp_json_text(json, "cause", GP_MISPLACED_CAUSE);
+        gp_json_text(json, "site", site);
+        gp_json_integer(json, "saving_ns", GP_NULL);
+        gp_json_text(json, "title", GP_MISPLACED_TITLE);
+        gp_json_text(json, "evidence", found->evidence);
+        gp_json_text(json, "advice", found->advice);
+        gp_json_integer(json, "process", GP_GET(trace, process, found->process)->pid);
+        gp_json_integer(json, "node", found->node);
+        gp_json_text(json, "command", found->command);
+        gp_json_end(json);
+        free(site);
+    }
 }

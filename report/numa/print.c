@@ -149,12 +149,15 @@ static void print_all(struct gp_page *page, const struct gp_selection *selection
     gp_locality_free(&locality);
 }
 
-void gp_show_locality(struct gp_page *page, const struct gp_selection *selection) {
+void gp_show_locality(const struct gp_selection *selection, const struct gp_listing *listing) {
+    struct gp_page page;
+    gp_page_open(&page, listing, true);
     if (has_locality(gp_selection_trace(selection))) {
-        print_all(page, selection, true);
+        print_all(&page, selection, true);
     } else {
-        gp_page_paragraph(page, GP_PLAIN, "Memory locality is not being recorded; add --numa.");
+        gp_page_paragraph(&page, GP_PLAIN, "Memory locality needs --numa.");
     }
+    gp_page_close(&page);
 }
 
 bool gp_print_locality(const struct gp_selection *selection, const struct gp_listing *listing,

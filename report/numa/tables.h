@@ -6,7 +6,7 @@
 #include "table/page.h"
 
 // The screen of `top`.
-void gp_show_locality(struct gp_page *page, const struct gp_selection *selection);
+void gp_show_locality(const struct gp_selection *selection, const struct gp_listing *listing);
 
 // The rest is for the files that print.
 
