@@ -114,6 +114,7 @@ static void put_csv(struct gp_page *page, const struct gp_explanation *explanati
         free(site);
         free(evidence);
     }
+    gp_put_misplacement_rows(&table, trace, &explanation->misplacements, count);
     gp_table_end(&table);
 }
 
@@ -138,5 +139,6 @@ void gp_explain_as_data(struct gp_page *page, const struct gp_explanation *expla
     for (size_t i = 0; i < count; i++) {
         put_finding(json, trace, &explanation->findings.items[i]);
     }
+    gp_put_misplacement_objects(page, trace, &explanation->misplacements, count);
     gp_json_end(json);
 }

@@ -257,6 +257,24 @@ static void print_finding(struct gp_page *page, const struct gp_explanation *exp
     print_field(page, "Fix", GP_PLAIN, gp_format("%s", rule->advice));
 }
 
+// They follow the `ranked` findings that have savings. Returns how many it printed.
+static size_t print_misplacements(struct gp_page *page, const struct gp_explanation *explanation,
+                                  size_t ranked) {
+    size_t count = gp_limited(page, ranked + explanation->misplacements.count) - ranked;
+    for (size_t i = 0; i < count; i++) {
+        const struct gp_misplacement *found = &explanation->misplacements.items[i];
+        gp_page_gap(page);
+        gp_page_paragraph(page, GP_BOLD, "%zu. %s", ranked + i + 1, GP_MISPLACED_TITLE);
+        if (found->site != GP_NULL) {
+            print_field(page, "Where", GP_BOLD,
+                        gp_label_site(explanation->setting.trace, found->site).text);
+        }
+        print_field(page, "Why", GP_PLAIN, gp_format("%s", found->evidence));
+        print_field(page, "Fix", GP_PLAIN, gp_format("%s", found->advice));
+    }
+    return count;
+}
+
 static void print_no_findings(struct gp_page *page, const struct gp_explanation *explanation) {
     int64_t compute_ns = 0;
     for (size_t i = 0; i < explanation->account_count; i++) {
@@ -281,6 +299,9 @@ static void print_findings(struct gp_page *page, const struct gp_explanation *ex
         print_finding(page, explanation, rank);
         lacks_line |= explanation->findings.items[rank].total.place.site == GP_NULL;
     }
+    if (print_misplacements(page, explanation, count) && !count) {
+        return;
+    }
     gp_page_gap(page);
     if (!count) {
         print_no_findings(page, explanation);
@@ -302,6 +323,7 @@ void gp_explain_as_text(struct gp_page *page, const struct gp_explanation *expla
     }
     if (!devices) {
         gp_page_paragraph(page, GP_PLAIN, "No timed GPU work.");
+        print_misplacements(page, explanation, 0);
         return;
     }
     const struct gp_account *only =

@@ -19,6 +19,7 @@ struct gp_explanation *gp_explanation_of(const struct gp_selection *selection) {
         explanation->steady_ns = GP_MAX(explanation->steady_ns, account->steady.span_ns);
     }
     gp_weigh_suspects(explanation, gp_gather_suspects(explanation));
+    explanation->misplacements = gp_misplacements_of(selection);
     return explanation;
 }
 
@@ -32,6 +33,7 @@ void gp_explanation_free(struct gp_explanation *explanation) {
     for (size_t i = 0; i < explanation->findings.count; i++) {
         free(explanation->findings.items[i].places.items);
     }
+    gp_misplacements_free(&explanation->misplacements);
     free(explanation->accounts);
     free(explanation->weights);
     free(explanation->tallies.items);

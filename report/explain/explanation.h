@@ -2,6 +2,7 @@
 #ifndef GPUPERF_EXPLAIN_EXPLANATION_H
 #define GPUPERF_EXPLAIN_EXPLANATION_H
 
+#include "numa/misplaced.h"
 #include "rules.h"
 
 typedef GP_ARRAY(struct gp_tally *) gp_tally_list;
@@ -36,7 +37,8 @@ struct gp_explanation {
 
     int64_t steady_ns;   // The longest time that a device spent after start-up.
     int64_t untraced_ns; // What that would have been without tracing, or GP_NULL if not needed.
-    gp_finding_list findings; // The largest saving first.
+    gp_finding_list findings;       // The largest saving first.
+    gp_misplacements misplacements; // Findings too, but a replay cannot tell what they cost.
 };
 
 struct gp_explanation *gp_explanation_of(const struct gp_selection *selection);

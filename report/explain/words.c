@@ -116,4 +116,5 @@ void gp_visit_rules(void (*visit)(FILE *stream, const char *cause, const char *t
     for (int rule = 0; rule < GP_RULE_COUNT; rule++) {
         visit(stream, gp_rules[rule]->cause, gp_rules[rule]->title);
     }
+    visit(stream, GP_MISPLACED_CAUSE, GP_MISPLACED_TITLE);
 }

@@ -3,6 +3,7 @@
 
 #include "gpuperf/text.h"
 #include "gpuperf/views.h"
+#include "numa/tables.h"
 
 #define KIND(name) GP_KIND_BIT(GP_##name)
 #define BRIEF "total,share,calls,mean"
@@ -41,6 +42,8 @@ const struct gp_screen gp_screens[] = {
      .needs_stacks = true},
     {"stacks", "GPU work, above the whole stacks that launched it",
      .print = print_stacks, .needs_stacks = true},
+    {"numa", "Where threads, pages and pinned buffers are, with --numa",
+     .print = gp_show_locality},
 };
 // clang-format on
 const size_t gp_screen_count = GP_COUNT_OF(gp_screens);
