@@ -4,6 +4,7 @@ add_executable(gpuperf
   doctor.c
   explain.c
   export.c
+  held_output.c
   help.c
   import.c
   info.c
@@ -18,7 +19,8 @@ add_executable(gpuperf
   recording.c
   report.c
   script.c
-  stat.c)
+  stat.c
+  top.c)
 target_link_libraries(gpuperf PRIVATE format record report)
 set_target_properties(gpuperf PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS gpuperf)

@@ -61,6 +61,7 @@ struct command {
     size_t settings_size;
     // Options end at the first operand, which begins another program's command line.
     bool runs_program;
+    bool takes_pid; // Unless that operand is a number.
     // Returns the exit status. `operands` ends with NULL.
     int (*run)(void *settings, char **operands);
 };

@@ -10,6 +10,7 @@
 #define COMMANDS(COMMAND) \
     COMMAND(record) \
     COMMAND(stat) \
+    COMMAND(top) \
     COMMAND(ctl) \
     \
     COMMAND(report) \

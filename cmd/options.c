@@ -147,7 +147,8 @@ static bool parse_arguments(struct parser *parser, struct gp_error *error) {
         char *word = *parser->next++;
         if (!in_options || word[0] != '-' || !word[1]) {
             GP_PUSH(parser->operands, word);
-            in_options &= !parser->command->runs_program;
+            bool is_pid = parser->command->takes_pid && !word[strspn(word, "0123456789")];
+            in_options &= !parser->command->runs_program || is_pid;
         } else if (strcmp(word, "--") == 0) {
             in_options = false;
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {

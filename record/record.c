@@ -283,6 +283,9 @@ static bool run(struct recorder *recorder, struct gp_error *error) {
         return false;
     }
     gp_keeper_begin(&recorder->keeper);
+    if (recorder->options->on_start) {
+        recorder->options->on_start(recorder->options->context);
+    }
     follow(recorder);
     if (gp_is_attached(&recorder->options->host)) {
         journal->summary->wall_ns = gp_now_ns() - journal->start_ns;

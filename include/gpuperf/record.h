@@ -60,6 +60,9 @@ struct gp_record_options {
     int64_t max_bytes;    // Of the file, or 0.
     int64_t linger_ns;    // How long to wait for processes that outlive the command.
     struct gp_ring_options ring;
+    // Called once the command runs, with the recorder's signals blocked. Or NULL.
+    void (*on_start)(void *context);
+    void *context;
 };
 
 #define GP_RECORD_DEFAULTS                                                            \

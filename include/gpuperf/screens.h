@@ -49,9 +49,6 @@ struct gp_watch_request {
     int64_t frames; // The most to show, or 0.
 };
 
-// How much of the past a feed will be asked for.
-int64_t gp_watched_span_ns(const struct gp_watch_request *request);
-
 // Returns when the user quits, or the frames or the recording have ended. Unless the user quit,
 // a terminal's final screen stays behind as a plain frame.
 bool gp_watch(const struct gp_feed *feed, const struct gp_watch_request *request,

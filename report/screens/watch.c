@@ -84,7 +84,9 @@ static void show_trace(struct watch *watch, struct gp_trace *trace) {
 // A terminal shows a failure and tries again, once there is something to go on showing.
 static bool refresh(struct watch *watch, struct gp_error *error) {
     struct gp_viewer *viewer = &watch->viewer;
-    int64_t span_ns = gp_watched_span_ns(watch->request);
+    // Enough to leave no gap in the history between two frames.
+    int64_t span_ns = GP_MAX(watch->request->span_ns, 2 * watch->request->interval_ns) + LAG_NS +
+                      2 * viewer->history.bucket_ns;
     struct gp_fetched fetched = watch->feed->fetch(watch->feed->context, span_ns);
     viewer->has_ended = fetched.has_ended;
     if (fetched.trace && gp_trace_start_ns(fetched.trace) != GP_NULL) {
@@ -121,21 +123,12 @@ static void wait_until(struct watch *watch, int64_t deadline_ns) {
     }
 }
 
-static int64_t bucket_for(const struct gp_watch_request *request) {
-    int64_t bucket_ns = GP_MIN(request->interval_ns, request->span_ns / BUCKETS_IN_A_SPAN);
-    return GP_MAX(bucket_ns, request->span_ns / MOST_BUCKETS_IN_A_SPAN);
-}
-
-// Enough to leave no gap in the history between two frames.
-int64_t gp_watched_span_ns(const struct gp_watch_request *request) {
-    return GP_MAX(request->span_ns, request->interval_ns) + LAG_NS + 2 * bucket_for(request);
-}
-
 bool gp_watch(const struct gp_feed *feed, const struct gp_watch_request *request,
               const struct gp_display *display, struct gp_error *error) {
     struct watch watch = {feed, request, .viewer = gp_viewer_create(display)};
     struct gp_viewer *viewer = &watch.viewer;
-    viewer->history.bucket_ns = bucket_for(request);
+    int64_t bucket_ns = GP_MIN(request->interval_ns, request->span_ns / BUCKETS_IN_A_SPAN);
+    viewer->history.bucket_ns = GP_MAX(bucket_ns, request->span_ns / MOST_BUCKETS_IN_A_SPAN);
     int64_t due_ns = gp_now_ns() + (feed->is_new ? request->interval_ns : 0);
     bool is_sound = true;
     bool has_enough = false;

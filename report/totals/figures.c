@@ -5,6 +5,7 @@
 
 #include "gpuperf/health.h"
 #include "group/report.h"
+#include "scan/coverage.h"
 #include "summary/busy.h"
 #include "summary/levels.h"
 
@@ -13,24 +14,26 @@
 FIGURE(wall_ns, "wall time", .unit = GP_UNIT_NS, .is_vital = true);
 FIGURE(user_ns, "user CPU time", .unit = GP_UNIT_NS, .is_vital = true, .per = "wall_ns");
 FIGURE(system_ns, "system CPU time", .unit = GP_UNIT_NS, .is_vital = true, .per = "wall_ns");
-FIGURE(kernels, "kernels", .is_vital = true, .per = "wall_ns");
+FIGURE(traced_ns, "traced time", .unit = GP_UNIT_NS, .is_hidden = true);
+FIGURE(untraced_ns, "outside capture windows", .unit = GP_UNIT_NS, .per = "wall_ns");
+FIGURE(kernels, "kernels", .is_vital = true, .per = "traced_ns");
 FIGURE(kernel_ns, "in kernels", .unit = GP_UNIT_NS, .per = "kernels");
-FIGURE(whole_graphs, "whole graphs", .per = "wall_ns");
+FIGURE(whole_graphs, "whole graphs", .per = "traced_ns");
 FIGURE(whole_graph_ns, "in whole graphs", .unit = GP_UNIT_NS, .per = "whole_graphs");
-FIGURE(sets, "sets", .per = "wall_ns");
+FIGURE(sets, "sets", .per = "traced_ns");
 FIGURE(set_ns, "in sets", .unit = GP_UNIT_NS, .per = "sets");
-FIGURE(copies, "copies", .per = "wall_ns");
+FIGURE(copies, "copies", .per = "traced_ns");
 FIGURE(copy_ns, "in copies", .unit = GP_UNIT_NS, .per = "copies");
-FIGURE(api_calls, "API calls", .per = "wall_ns");
+FIGURE(api_calls, "API calls", .per = "traced_ns");
 FIGURE(api_ns, "in API calls", .unit = GP_UNIT_NS, .per = "api_calls");
-FIGURE(synchronize_calls, "synchronize calls", .per = "wall_ns");
+FIGURE(synchronize_calls, "synchronize calls", .per = "traced_ns");
 FIGURE(synchronize_ns, "in synchronize calls", .unit = GP_UNIT_NS, .per = "synchronize_calls");
 FIGURE(failed_calls, "failed calls", .unit = GP_UNIT_COUNT);
 FIGURE(untimed, "untimed events", .unit = GP_UNIT_COUNT);
 FIGURE(lost, "lost records", .unit = GP_UNIT_COUNT);
 FIGURE(copied_bytes, "", .unit = GP_UNIT_BYTES, .per = "copying_ns");
-FIGURE(copying_ns, NULL, .unit = GP_UNIT_NS);
-FIGURE(span_ns, "span", .unit = GP_UNIT_NS, .per = "wall_ns");
+FIGURE(copying_ns, "copying", .unit = GP_UNIT_NS, .is_hidden = true);
+FIGURE(span_ns, "span", .unit = GP_UNIT_NS, .per = "traced_ns");
 FIGURE(busy_ns, "busy", .unit = GP_UNIT_NS, .per = "span_ns");
 FIGURE(peak_memory_bytes, "peak memory", .unit = GP_UNIT_BYTES, .is_level = true);
 FIGURE(sm_clock_mhz, "mean SM clock", .unit = GP_UNIT_MHZ, .is_level = true);
@@ -140,7 +143,7 @@ static void give_gpus(struct gp_totals *totals, const struct gp_selection *selec
             continue;
         }
         char *gpu = gp_name_gpu(trace, (int64_t)id);
-        gp_give_figure(totals, &span_ns, gpu, (double)(busy[id].last_ns - busy[id].first_ns));
+        gp_give_figure(totals, &span_ns, gpu, (double)(busy[id].busy_ns + busy[id].idle_ns));
         gp_give_figure(totals, &busy_ns, gpu, (double)busy[id].busy_ns);
         gp_give_figure(totals, &peak_memory_bytes, gpu, levels[id].of[GP_LEVEL_MEMORY].most);
         gp_give_figure(totals, &sm_clock_mhz, gpu, levels[id].of[GP_LEVEL_SM_CLOCK].mean);
@@ -155,10 +158,23 @@ static double real_of(int64_t value) {
     return value == GP_NULL ? NAN : (double)value;
 }
 
+static void give_coverage(struct gp_totals *totals, const struct gp_run *run) {
+    int64_t start_ns = gp_trace_start_ns(gp_selection_trace(run->selection));
+    double gaps_ns = NAN;
+    if (start_ns != GP_NULL && run->wall_ns != GP_NULL) {
+        gaps_ns =
+            (double)gp_spans_overlap_ns(&gp_selection_coverage(run->selection)->of_trace,
+                                        (struct gp_window){start_ns, start_ns + run->wall_ns});
+    }
+    gp_give_figure(totals, &traced_ns, NULL, real_of(run->wall_ns) - gaps_ns);
+    gp_give_figure(totals, &untraced_ns, NULL, gaps_ns);
+}
+
 void gp_measure_run(struct gp_totals *totals, const struct gp_run *run) {
     gp_give_figure(totals, &wall_ns, NULL, real_of(run->wall_ns));
     gp_give_figure(totals, &user_ns, NULL, real_of(run->user_ns));
     gp_give_figure(totals, &system_ns, NULL, real_of(run->system_ns));
+    give_coverage(totals, run);
     give_events(totals, run->selection);
     give_gpus(totals, run->selection);
 }

@@ -15,13 +15,14 @@ enum gp_unit {
 
 struct gp_figure {
     const char *name;  // For scripts.
-    const char *words; // For people. NULL leaves it out of the text.
+    const char *words; // For people.
     enum gp_unit unit;
     // The name of a figure to divide it by, for the remark beside it: of the same subject if there
     // is one, or else of the whole run. The two units decide the wording.
     const char *per;
-    bool is_level; // A run that lacks it leaves it unknown. Other figures are then 0.
-    bool is_vital; // The text shows it even if it is 0 or unknown.
+    bool is_level;  // A run that lacks it leaves it unknown. Other figures are then 0.
+    bool is_vital;  // The text shows it even if it is 0 or unknown.
+    bool is_hidden; // The text never shows it.
 };
 
 struct gp_series {

@@ -97,7 +97,7 @@ static void add_text_row(struct gp_table *table, const struct gp_totals *totals,
 }
 
 static bool is_worth_a_line(const struct gp_series *series) {
-    return series->figure->words && (series->figure->is_vital || spread_of(series).most > 0);
+    return !series->figure->is_hidden && (series->figure->is_vital || spread_of(series).most > 0);
 }
 
 static void print_text(struct gp_page *page, const struct gp_totals *totals) {
