@@ -65,10 +65,21 @@ static void run_until(struct gp_account *account, int64_t until_ns) {
     }
 }
 
+// Where recording stops during a pause, the GPU is known to be idle only until then.
+static void pause_until(struct gp_account *account, const struct gp_held_work *work) {
+    int64_t until_ns =
+        account->gaps->count ? gp_recorded_until(account->gaps, account->now_ns) : INT64_MAX;
+    int64_t idle_ns = GP_MIN(until_ns, work->start_ns) - account->now_ns;
+    gp_blame(account, until_ns < work->start_ns ? NULL : work, idle_ns);
+    add_time(account, GP_PART_IDLE, idle_ns, 0);
+    account->unrecorded_ns += work->start_ns - account->now_ns;
+    account->now_ns = work->start_ns;
+}
+
 static void admit(struct gp_account *account, const struct gp_held_work *work) {
     if (!account->has_work) {
         account->has_work = true;
-        account->first_ns = account->now_ns = account->shared_until_ns = work->start_ns;
+        account->now_ns = account->shared_until_ns = work->start_ns;
         for (int part = 0; part < GP_PART_IDLE; part++) {
             account->last_to_end[part].end_ns = work->start_ns;
         }
@@ -76,8 +87,7 @@ static void admit(struct gp_account *account, const struct gp_held_work *work) {
     run_until(account, work->start_ns);
     account->is_steady = work->is_steady;
     if (work->start_ns > account->now_ns) {
-        gp_blame(account, work, account->now_ns);
-        add_time(account, GP_PART_IDLE, work->start_ns - account->now_ns, 0);
+        pause_until(account, work);
     }
     struct gp_held_work *last = &account->last_to_end[work->part];
     if (work->part == GP_PART_COMPUTE) {

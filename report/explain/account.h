@@ -7,6 +7,7 @@
 
 #include "gpuperf/map.h"
 #include "move.h"
+#include "scan/coverage.h"
 
 // C(CONSTANT, name in JSON, words)
 #define GP_IDLE_CAUSES(C)                                                     \
@@ -98,8 +99,9 @@ struct gp_held_work {
 
 struct gp_account {
     int64_t device;
+    const gp_spans *gaps; // When it was not recorded.
     bool has_work;
-    int64_t first_ns;
+    int64_t unrecorded_ns; // Between its first work and its last, and yet no part of its span.
     struct gp_split whole;
     struct gp_split steady;               // Without start-up.
     GP_ARRAY(struct gp_culprit) culprits; // Of idle time after start-up.
@@ -119,7 +121,7 @@ void gp_account_hold(struct gp_account *account, const struct gp_move *move,
 void gp_account_sweep(struct gp_account *account, int64_t horizon_ns);
 void gp_account_free(struct gp_account *account);
 
-// Gives causes to the idle time that the work ends, which began at `from_ns`.
-void gp_blame(struct gp_account *account, const struct gp_held_work *work, int64_t from_ns);
+// Gives causes to the idle time before the work, which is NULL if it is not known what came next.
+void gp_blame(struct gp_account *account, const struct gp_held_work *work, int64_t idle_ns);
 
 #endif

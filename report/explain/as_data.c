@@ -48,6 +48,7 @@ static void put_device(struct gp_json *json, const struct gp_trace *trace,
     gp_json_integer(json, "device", device->ordinal);
     gp_json_text(json, "name", gp_trace_text(trace, device->name));
     put_split(json, &account->whole);
+    gp_json_integer(json, "unrecorded_ns", account->unrecorded_ns);
     gp_json_begin_object(json, "after_start_up");
     put_split(json, &account->steady);
     put_culprits(json, trace, account);

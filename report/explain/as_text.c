@@ -89,8 +89,9 @@ static void print_heading(struct gp_page *page, const struct gp_trace *trace,
     int64_t start_up_ns = account->whole.span_ns - account->steady.span_ns;
     gp_page_gap(page);
     gp_page_paragraph(page, GP_BOLD, "GPU %s", name);
-    gp_page_paragraph(page, GP_PLAIN, "%s from its first work to its last%s%s%s",
-                      gp_show_duration(account->whole.span_ns).text, start_up_ns ? ": " : "",
+    gp_page_paragraph(page, GP_PLAIN, "%s%s from its first work to its last%s%s%s",
+                      gp_show_duration(account->whole.span_ns).text,
+                      account->unrecorded_ns ? " recorded" : "", start_up_ns ? ": " : "",
                       start_up_ns ? gp_show_duration(start_up_ns).text : "",
                       start_up_ns ? " of start-up, then the run" : "");
     free(name);
@@ -201,10 +202,12 @@ static char *describe_place(const struct gp_trace *trace, const struct gp_findin
     gp_put_string(&text, name);
     if (place.site != GP_NULL) {
         struct gp_frame_description frame = gp_describe_frame(trace, place.site);
-        char *function = short_form(frame.function);
-        gp_put_format(&text, "%s%s", frame.line == GP_NULL ? "" : ", in ",
-                      frame.line == GP_NULL ? "" : function);
-        free(function);
+        // A lambda's name tells nothing.
+        if (frame.line != GP_NULL && frame.function && !strstr(frame.function, "operator()")) {
+            char *function = short_form(frame.function);
+            gp_put_format(&text, ", in %s", function);
+            free(function);
+        }
         gp_frame_description_free(&frame);
     }
     bool adds_news = place.site == GP_NULL || finding->rule->is_about_gap;
@@ -315,6 +318,12 @@ static void print_findings(struct gp_page *page, const struct gp_explanation *ex
     }
 }
 
+static bool hides_page_faults(const struct gp_trace *trace) {
+    bool manages = gp_trace_find_text(trace, "cudaMallocManaged") >= 0 ||
+                   gp_trace_find_text(trace, "cuMemAllocManaged") >= 0;
+    return manages && !gp_trace_count(trace, GP_MIGRATION);
+}
+
 void gp_explain_as_text(struct gp_page *page, const struct gp_explanation *explanation) {
     const struct gp_trace *trace = explanation->setting.trace;
     size_t devices = 0;
@@ -335,4 +344,9 @@ void gp_explain_as_text(struct gp_page *page, const struct gp_explanation *expla
         }
     }
     print_findings(page, explanation);
+    if (hides_page_faults(trace)) {
+        gp_page_paragraph(page, GP_FAINT,
+                          "This program uses unified memory, and the trace has none of its page "
+                          "faults. To see them, record with --unified-memory.");
+    }
 }

@@ -227,13 +227,15 @@ static void charge_delay(struct debt *debt, const struct gp_held_work *work,
     }
 }
 
-void gp_blame(struct gp_account *account, const struct gp_held_work *work, int64_t from_ns) {
-    struct debt debt = {account, work->history, work->start_ns - from_ns};
-    const struct deed *deed = deed_of(work->history, work->move);
-    charge_delay(&debt, work, deed);
-    for (; debt.ns && deed && work->issued_ns != GP_NULL;
-         deed = deed_of(work->history, deed->previous)) {
-        charge_deed(&debt, deed, work->issued_ns);
+void gp_blame(struct gp_account *account, const struct gp_held_work *work, int64_t idle_ns) {
+    struct debt debt = {account, work ? work->history : NULL, idle_ns};
+    if (work) {
+        const struct deed *deed = deed_of(work->history, work->move);
+        charge_delay(&debt, work, deed);
+        for (; debt.ns && deed && work->issued_ns != GP_NULL;
+             deed = deed_of(work->history, deed->previous)) {
+            charge_deed(&debt, deed, work->issued_ns);
+        }
     }
     charge(&debt, GP_IDLE_UNKNOWN, NULL, debt.ns);
 }

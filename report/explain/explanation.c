@@ -12,11 +12,15 @@ struct gp_explanation *gp_explanation_of(const struct gp_selection *selection) {
     explanation->weights =
         gp_allocate(gp_trace_count(trace, GP_PROCESS), sizeof *explanation->weights);
     explanation->untraced_ns = GP_NULL;
-    gp_take_stock(explanation);
     for (size_t i = 0; i < explanation->account_count; i++) {
         struct gp_account *account = &explanation->accounts[i];
         account->device = i + 1 < explanation->account_count ? (int64_t)i : GP_NULL;
-        explanation->steady_ns = GP_MAX(explanation->steady_ns, account->steady.span_ns);
+        account->gaps = &gp_selection_coverage(selection)->of_device[i];
+    }
+    gp_take_stock(explanation);
+    for (size_t i = 0; i < explanation->account_count; i++) {
+        explanation->steady_ns =
+            GP_MAX(explanation->steady_ns, explanation->accounts[i].steady.span_ns);
     }
     gp_weigh_suspects(explanation, gp_gather_suspects(explanation));
     explanation->misplacements = gp_misplacements_of(selection);

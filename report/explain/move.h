@@ -61,6 +61,7 @@ struct gp_move {
     enum gp_action action;
     bool is_async;
     bool is_steady; // It comes after start-up.
+    bool resumes;   // Recording had stopped since the host's last call, so its gap means nothing.
     bool has_work;
     bool continues; // It is more work of the previous move's call, and takes no time on the host.
     int64_t site;
@@ -103,6 +104,10 @@ struct gp_move {
 
 static inline bool gp_has_own_call(const struct gp_move *move) {
     return move->action != GP_NO_CALL && !move->continues;
+}
+
+static inline bool gp_can_be_judged(const struct gp_move *move) {
+    return move->is_steady && !move->resumes;
 }
 
 static inline int64_t gp_length_ns(const struct gp_item *item) {

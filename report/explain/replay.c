@@ -48,6 +48,16 @@ static void apply_fixes(const struct replay *replay, const struct gp_move *move,
     }
 }
 
+// A fix may have put the host further ahead than the GPU. Time that was not recorded must not serve
+// the GPU to catch up in.
+static void forget_lead(struct gp_walk *walk) {
+    struct gp_clock finish = gp_walk_finish(walk);
+    struct gp_clock *now = &walk->host->now;
+    for (int line = GP_UNTRACED_TIMELINE; line < walk->timelines; line++) {
+        now->ns[line] = now->ns[0] - (finish.ns[0] - finish.ns[line]);
+    }
+}
+
 static void play_piece(const struct replay *replay, struct gp_item_decoder *decoder,
                        struct played_piece *played) {
     struct gp_walk *walk =
@@ -57,10 +67,12 @@ static void play_piece(const struct replay *replay, struct gp_item_decoder *deco
     struct gp_timing spare[GP_RULE_COUNT * GP_MOST_TIMELINES];
     while (gp_walk_next(walk)) {
         for (int line = GP_UNTRACED_TIMELINE; line < replay->timelines; line++) {
-            timings[line] = move->is_steady ? &move->untraced : &move->recorded;
+            timings[line] = gp_can_be_judged(move) ? &move->untraced : &move->recorded;
         }
-        if (move->is_steady) {
+        if (gp_can_be_judged(move)) {
             apply_fixes(replay, move, timings, spare);
+        } else if (move->resumes) {
+            forget_lead(walk);
         }
         gp_walk_play(walk, timings);
     }

@@ -116,6 +116,7 @@ static struct gp_process_setting describe_process(const struct gp_setting *setti
         .dispatch_ns = is_python ? PYTHON_DISPATCH_NS : NATIVE_DISPATCH_NS,
         .steady_id = gp_find_steady_id(setting, id),
         .stalls = gp_stalls_of(trace, id),
+        .gaps = &gp_selection_coverage(setting->selection)->of_process[id],
     };
 }
 

@@ -6,6 +6,7 @@
 #include "gpuperf/clock.h"
 #include "gpuperf/memory.h"
 #include "gpuperf/selection.h"
+#include "scan/coverage.h"
 #include "stalls.h"
 
 enum gp_action {
@@ -50,6 +51,7 @@ struct gp_process_setting {
     int64_t dispatch_ns; // Longer than this between calls is more than a framework's dispatch.
     int64_t steady_id;   // The first correlation id after start-up.
     struct gp_stalls stalls;
+    const gp_spans *gaps; // When it was not recorded.
 };
 
 struct gp_setting {

@@ -88,7 +88,7 @@ static void take_move(struct stocktaking *stock, struct follower *follower) {
     if (!follower->has_kernels || (move->has_work && gp_computes(&move->work))) {
         follower->round = ++stock->rounds;
     }
-    int64_t *exposed_ns = move->is_steady ? apply_rules(stock, follower) : NULL;
+    int64_t *exposed_ns = gp_can_be_judged(move) ? apply_rules(stock, follower) : NULL;
     int64_t number = gp_history_add(follower->history, move);
     if (move->has_work && move->work.kind != GP_CALLBACK) {
         size_t device =

@@ -206,6 +206,8 @@ static void place_call(struct gp_walk *walk, struct gp_move *move) {
     move->paging_ns = stalled_ns(walk, GP_STALL_CPU_PAGING, now->ns[0], move->begin_ns);
     const struct gp_item *next = move->has_work ? &move->work : walk->feed.work.head;
     move->leads_to_upload = next->facts & GP_TO_DEVICE;
+    const gp_spans *gaps = walk->process->gaps;
+    move->resumes = gaps->count && gp_recorded_until(gaps, now->ns[0]) < move->begin_ns;
     count_rows(move, walk->host, move->begin_ns - now->ns[0]);
 }
 
@@ -240,6 +242,7 @@ static void describe_work(struct gp_walk *walk, struct gp_move *move) {
 // A graph's nodes keep their places relative to each other, on the stream of the first.
 static void continue_move(struct gp_walk *walk, struct gp_move *move) {
     move->continues = true;
+    move->resumes = false;
     move->begin_ns = move->end_ns;
     move->site = move->call.site;
     move->loading_ns = move->profiler_ns = move->paging_ns = move->faulting_ns = 0;
@@ -251,7 +254,7 @@ static void continue_move(struct gp_walk *walk, struct gp_move *move) {
 static bool begin_move(struct gp_walk *walk, struct gp_move *move) {
     const struct gp_item *call = walk->feed.calls.head;
     const struct gp_item *work = walk->feed.work.head;
-    move->has_work = move->continues = false;
+    move->has_work = move->continues = move->resumes = false;
     move->loading_ns = move->profiler_ns = move->paging_ns = move->faulting_ns = 0;
     if (call && call->id <= work->id && !(work->facts & GP_LACKS_ID)) {
         if (!take_call(walk, move)) {

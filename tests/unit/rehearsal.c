@@ -176,6 +176,11 @@ void fault(struct rehearsal *run, int64_t us) {
     think(run, us);
 }
 
+void close_window(struct rehearsal *run, int64_t start_ns) {
+    gp_define(run->writer, &GP_ROW(window, .recording = run->recording, .process = run->process,
+                                   .start = start_ns, .end = run->now_ns));
+}
+
 int64_t end_of_work_ns(const struct rehearsal *run) {
     int64_t end_ns = 0;
     for (int i = 0; i < STREAM_COUNT; i++) {

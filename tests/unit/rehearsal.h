@@ -79,6 +79,9 @@ void wait_for_stream(struct rehearsal *run, enum stream other);
 // The CPU faults on unified memory for that long.
 void fault(struct rehearsal *run, int64_t us);
 
+// Says that the process was recorded from then until now.
+void close_window(struct rehearsal *run, int64_t start_ns);
+
 // When all the work so far will have ended.
 int64_t end_of_work_ns(const struct rehearsal *run);
 

@@ -221,6 +221,22 @@ static void a_stretch_of_time_clips_the_work(void **state) {
     assert_int_equal(split->part_ns[GP_PART_COMPUTE], 600 * US);
 }
 
+static void time_that_was_not_recorded_is_not_idle(void **state) {
+    struct rehearsal *run = *state;
+    launch(run, "work", 100); // 15 to 115
+    think(run, 150);
+    close_window(run, 0); // At 160
+    think(run, 10000);
+    int64_t start_ns = run->now_ns;
+    think(run, 500); // Work from before the window may be running.
+    launch(run, "work", 100);
+    close_window(run, start_ns);
+    const struct gp_split *split = split_of(run, NULL);
+    assert_int_equal(split->span_ns, 245 * US);
+    assert_int_equal(split->idle_ns[GP_IDLE_UNKNOWN], 45 * US);
+    assert_int_equal(run->explanation->accounts->unrecorded_ns, 10515 * US);
+}
+
 static void make_random_move(struct rehearsal *run, uint64_t bits) {
     int64_t us = 1 + (int64_t)(bits >> 32) % 300;
     on_stream(at_line(run, (int)(bits >> 24 & 3)), (bits >> 8 & 0xff) % STREAM_COUNT);
@@ -294,6 +310,7 @@ int main(void) {
         TEST(a_delay_that_nothing_explains_is_unknown),
         TEST(work_with_no_call_leaves_its_gap_unknown),
         TEST(a_stretch_of_time_clips_the_work),
+        TEST(time_that_was_not_recorded_is_not_idle),
         TEST(a_long_random_program_adds_up_and_its_savings_fit_in_its_waste),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

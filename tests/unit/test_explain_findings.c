@@ -240,6 +240,26 @@ static void time_that_two_fixes_would_save_is_counted_once(void **state) {
     free_rehearsal(run);
 }
 
+static void sampled_steps(struct rehearsal *run, bool is_fixed) {
+    int64_t start_ns = run->now_ns;
+    for (int i = 0; i < 5; i++) {
+        sync_in_loop(run, is_fixed);
+    }
+    close_window(run, start_ns);
+    think(run, 100000);
+}
+
+static void time_between_windows_is_no_fault_and_no_saving(void **state) {
+    (void)state;
+    struct rehearsal *run = rehearse(sampled_steps, false, true);
+    assert_int_equal(run->explanation->findings.count, 1);
+    assert_finding(run, 0, "sync", "main.cu:7");
+    // Each window shows four pauses, of 300 us and a launch.
+    assert_in_range(run->explanation->findings.items->saving_ns, STEPS * 4 * 300 * US,
+                    STEPS * 4 * 320 * US);
+    free_rehearsal(run);
+}
+
 static void has_no_findings(void **state) {
     struct rehearsal *run = rehearse(((const struct fault *)*state)->step, false, true);
     assert_int_equal(run->explanation->findings.count, 0);
@@ -323,6 +343,7 @@ int main(void) {
         FAULT(slow_host_code, "host_code"),
         cmocka_unit_test(waits_that_gain_nothing_alone_share_their_saving),
         cmocka_unit_test(time_that_two_fixes_would_save_is_counted_once),
+        cmocka_unit_test(time_between_windows_is_no_fault_and_no_saving),
         HEALTHY(sync_after_much_work),
         HEALTHY(slow_start_then_steady_work),
         HEALTHY(launch_bound_only_when_traced),
