@@ -151,6 +151,7 @@ add_library(report STATIC
   summary/info.c
   summary/levels.c
   summary/overview.c
+  summary/parts.c
   summary/sections.c
   summary/survey.c
   summary/windows.c

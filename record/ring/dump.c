@@ -68,10 +68,11 @@ static void take_rows(struct gp_excerpt *excerpt, const struct gp_dump *dump,
 }
 
 static void state_gaps(struct gp_excerpt *excerpt, const struct gp_dump *dump, bool has_launches) {
-    if (excerpt->part.moment_ns != GP_NULL && excerpt->part.moment_ns < excerpt->part.start_ns) {
-        gp_excerpt_notice(excerpt, "ring-too-small", true,
-                          "what caused this dump had left the ring before the dump was due; give "
-                          "--ring a larger size, or shorten --after");
+    if (excerpt->part.moment_ns != GP_NULL && excerpt->part.moment_ns <= excerpt->part.start_ns) {
+        gp_excerpt_notice(
+            excerpt, "ring-too-small", true,
+            "the moment that this dump is about had left the ring before the dump was "
+            "due; give --ring a larger size, or shorten --after");
     }
     if (!has_launches) {
         gp_excerpt_notice(excerpt, "launches-forgotten", false,

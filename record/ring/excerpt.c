@@ -24,6 +24,7 @@ static void adapt(const struct gp_excerpt *excerpt, enum gp_kind kind, int64_t *
         row[GP_FIELD(stream, identity)] = identity;
     } else if (kind == GP_WINDOW) {
         struct gp_window_row *window = (struct gp_window_row *)row;
+        window->first_step = window->start < excerpt->part.start_ns ? GP_NULL : window->first_step;
         window->start = clip(excerpt, window->start);
         window->end = window->end == GP_NULL ? known_end(excerpt) : clip(excerpt, window->end);
     }

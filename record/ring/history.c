@@ -224,6 +224,12 @@ void gp_history_prepare(struct gp_history *history, int64_t start_ns) {
     }
 }
 
+// New names weigh far more than their rows, and must not all land on one chunk.
+bool gp_history_is_swollen(const struct gp_history *history) {
+    int64_t unweighed = history->catalogue->bytes_ever_leased - history->leased_bytes_flushed;
+    return history->bytes > history->most_bytes || unweighed > history->most_bytes / 16;
+}
+
 // How many of the oldest chunks go. One that is too large goes well under its limit, so that it is
 // not trimmed again at once.
 static size_t count_leaving(const struct gp_history *history, int64_t before_ns) {
@@ -254,6 +260,7 @@ static void drop_oldest(struct gp_history *history, size_t count) {
 
 void gp_history_trim(struct gp_history *history, int64_t before_ns) {
     size_t count = count_leaving(history, before_ns);
+    history->leased_bytes_flushed = history->catalogue->bytes_ever_leased;
     history->floor_ns = GP_MAX(history->floor_ns, before_ns);
     for (size_t i = 0; i < count; i++) {
         const struct gp_held_chunk *chunk = history->chunks.items[i];

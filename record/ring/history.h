@@ -35,8 +35,9 @@ struct gp_history {
     GP_ARRAY(struct gp_held_note) notes;
     GP_ARRAY(struct gp_keepsakes *) keepsakes;
     struct gp_map keepsakes_positions; // By process.
-    int64_t leased_bytes_weighed;
-    int64_t tidy_bytes; // What tidying last left.
+    int64_t leased_bytes_weighed; // Of the catalogue's running total: what chunks have taken on,
+    int64_t leased_bytes_flushed; // and what it was at the last trim.
+    int64_t tidy_bytes;           // What tidying last left.
 };
 
 void gp_history_start(struct gp_history *history, struct gp_targets *targets, int64_t most_bytes);
@@ -44,6 +45,8 @@ void gp_history_end(struct gp_history *history);
 // Takes each chunk that leaves the journal's writer.
 void gp_history_hear(struct gp_history *history, const struct gp_written *chunk, int64_t now_ns);
 
+// Whether its size calls for a flush and a trim.
+bool gp_history_is_swollen(const struct gp_history *history);
 // Lets go of what came before that time, and of more if it is too large. Call it after a flush.
 void gp_history_trim(struct gp_history *history, int64_t before_ns);
 // Brings the keepsakes up to the start of a part, so that they are what it must carry. No part that

@@ -114,7 +114,7 @@ void gp_keeper_turn(struct gp_keeper *keeper) {
     } else if (keeper->rotation) {
         next_ns = gp_rotation_poll(keeper->rotation);
     }
-    if (next_ns <= due_ns(keeper) || keeper->history.bytes > keeper->history.most_bytes) {
+    if (next_ns <= due_ns(keeper) || gp_history_is_swollen(&keeper->history)) {
         gp_keeper_flush(keeper);
     }
 }
@@ -162,6 +162,7 @@ void gp_keeper_finish(struct gp_keeper *keeper) {
     memcpy(journal->summary->counts, totals->written, sizeof totals->written);
     journal->summary->bytes = totals->bytes;
     if (keeper->flight) {
+        gp_history_trim(&keeper->history, GP_NULL);
         // A pipe cannot be rewound, and has had nothing written to it.
         if (ftruncate(keeper->file.fd, 0) == 0) {
             lseek(keeper->file.fd, 0, SEEK_SET);

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "gpuperf/map.h"
+#include "scan/coverage.h"
 #include "steps/finders.h"
 
 #define LARGEST_NUMBER (INT64_C(1) << 60)
@@ -20,6 +21,7 @@ struct finder {
     GP_ARRAY(struct marker) waiting;
     size_t first; // The position of the process's first step.
     struct gp_step latest;
+    gp_spans held; // What the trace's dumps or rotated files hold, if it is made of such.
 };
 
 bool gp_names_step(const char *name, const char *text) {
@@ -49,13 +51,30 @@ static void find_names(struct finder *finder, const char *name) {
     }
 }
 
+static void find_held_spans(struct finder *finder) {
+    for (size_t id = 0; id < gp_trace_count(finder->trace, GP_PART); id++) {
+        const struct gp_part_row *part = GP_GET(finder->trace, part, id);
+        GP_PUSH(finder->held,
+                (struct gp_window){part->start, part->end == GP_NULL ? INT64_MAX : part->end});
+    }
+    gp_spans_unite(&finder->held);
+}
+
+// A step at the edge of a dump lacks some of its work.
+static bool is_held_whole(const struct finder *finder, int64_t start_ns, int64_t end_ns) {
+    size_t next = gp_spans_ended_by(&finder->held, end_ns);
+    return !finder->held.count ||
+           (next < finder->held.count && finder->held.items[next].from_ns <= start_ns);
+}
+
 static void gather_markers(struct finder *finder, struct gp_batch *ranges) {
     const int64_t *names = gp_batch_column(ranges, GP_FIELD(range, name));
     const int64_t *starts = gp_batch_column(ranges, GP_FIELD(range, start));
     const int64_t *durations = gp_batch_column(ranges, GP_FIELD(range, duration));
     for (size_t row = 0, count = gp_batch_chunk(ranges)->rows; row < count; row++) {
         const int64_t *number = gp_map_find(&finder->numbers, names[row]);
-        if (number && starts[row] != GP_NULL && durations[row] > 0) {
+        if (number && starts[row] != GP_NULL && durations[row] > 0 &&
+            is_held_whole(finder, starts[row], starts[row] + durations[row])) {
             GP_PUSH(finder->waiting,
                     (struct marker){starts[row], starts[row] + durations[row], *number});
         }
@@ -175,6 +194,7 @@ void gp_find_marked_steps(struct gp_steps *steps, const struct gp_selection *who
     struct finder finder = {.trace = gp_selection_trace(whole), .steps = steps};
     struct gp_batch *batch = gp_batch_create(finder.trace);
     find_names(&finder, name);
+    find_held_spans(&finder);
     for (size_t i = 0; finder.numbers.count && i < gp_trace_count(finder.trace, GP_PROCESS); i++) {
         find_in_process(&finder, batch, (int64_t)i);
     }
@@ -184,5 +204,6 @@ void gp_find_marked_steps(struct gp_steps *steps, const struct gp_selection *who
     }
     gp_batch_free(batch);
     gp_map_free(&finder.numbers);
+    free(finder.held.items);
     free(finder.waiting.items);
 }

@@ -129,8 +129,11 @@ static void print_blocked(struct gp_page *page, const struct gp_survey *survey) 
         {"thread", "thread", .type = GP_CELL_LABEL},
         {"since_ns", "since", .type = GP_CELL_TIME},
     };
-    struct gp_table table =
-        GP_BEGIN_TABLE(page, "blocked", "Calls that never returned", columns, GP_ROWS);
+    // A dump ends while the program runs on.
+    const char *title = gp_trace_count(survey->trace, GP_PART)
+                            ? "Calls that had not returned at the end"
+                            : "Calls that never returned";
+    struct gp_table table = GP_BEGIN_TABLE(page, "blocked", title, columns, GP_ROWS);
     for (size_t id = 0; id < gp_trace_count(survey->trace, GP_THREAD); id++) {
         if (survey->blocked[id].exists) {
             add_call(&table, survey->trace, &survey->blocked[id]);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "gpuperf/map.h"
+#include "parts.h"
 #include "sections.h"
 #include "windows.h"
 
@@ -141,6 +142,7 @@ void gp_print_info(const struct gp_selection *selection, const struct gp_listing
     print_devices(&page, trace);
     print_properties(&page, trace);
     gp_print_processes(&page, trace);
+    gp_print_parts(&page, trace);
     gp_print_windows(&page, trace);
     gp_print_recorded_time(&page, selection);
     print_thread_counts(&page, &survey);

@@ -2,6 +2,7 @@
 #include "busy.h"
 #include "gpuperf/map.h"
 #include "group/report.h"
+#include "parts.h"
 #include "scan/labels.h"
 #include "sections.h"
 #include "table/shorten.h"
@@ -232,6 +233,7 @@ static void print_whole(const struct overview *overview, struct gp_listing listi
         gp_print_notices(&page, trace);
     }
     gp_print_recorded_time(&page, overview->selection);
+    gp_print_dump_reasons(&page, trace);
     print_devices(&page, trace, overview->busy);
     for (size_t i = 0; i < GP_COUNT_OF(digests); i++) {
         print_digest(&page, &overview->reports[i], &digests[i], extent);
