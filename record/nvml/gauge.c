@@ -23,12 +23,15 @@ static void answer(struct gp_nvml *nvml, struct gp_gauge_reading *reading) {
              gpu ? nvml->driver_version : error.message);
     if (gpu) {
         gp_nvml_read(nvml, gpu, reading->levels);
-        reading->time_ns = gp_now_ns();
     }
+    reading->time_ns = gp_now_ns();
 }
 
 // It keeps none of the recorder's descriptors, so nobody waits for it at the end of a pipe.
 static void serve(int fd) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, GP_GAUGE_NAME);
     dup2(fd, STDIN_FILENO);

@@ -46,9 +46,9 @@ static void write_level(struct nvml_source *source, size_t gpu, enum gp_level le
     track->is_known[level] = value != GP_NULL;
 }
 
-static void end_levels(struct nvml_source *source, size_t gpu) {
+static void end_levels(struct nvml_source *source, size_t gpu, int64_t time_ns) {
     for (enum gp_level level = 0; level < GP_LEVEL_COUNT; level++) {
-        write_level(source, gpu, level, source->journal->now_ns, GP_NULL);
+        write_level(source, gpu, level, time_ns, GP_NULL);
     }
     source->tracks.items[gpu].process = GP_NULL;
 }
@@ -70,7 +70,7 @@ static void take_reading(struct nvml_source *source, const struct gp_gauge_readi
     }
     int64_t holder = reading->is_readable ? holder_of(source, reading->gpu) : GP_NULL;
     if (holder != track->process) {
-        end_levels(source, reading->gpu);
+        end_levels(source, reading->gpu, reading->time_ns - 1);
         track->process = holder;
     }
     for (enum gp_level level = 0; holder != GP_NULL && level < GP_LEVEL_COUNT; level++) {
@@ -97,7 +97,7 @@ static void tick(void *state) {
         bool is_awaited = track->asked_ns != GP_NULL;
         if (holder_of(source, gpu) == GP_NULL ||
             (is_awaited && journal->now_ns - track->asked_ns > STALE_NS)) {
-            end_levels(source, gpu);
+            end_levels(source, gpu, journal->now_ns);
         } else if (!is_awaited && !track->is_unreadable) {
             struct gp_gauge_reading question = {.gpu = gpu};
             memcpy(question.uuid, journal->gpus.items[gpu].uuid, sizeof question.uuid);
@@ -111,7 +111,7 @@ static void set_paused(void *state, bool is_paused) {
     struct nvml_source *source = state;
     source->is_paused = is_paused;
     for (size_t gpu = 0; is_paused && gpu < source->tracks.count; gpu++) {
-        end_levels(source, gpu);
+        end_levels(source, gpu, gp_now_ns());
     }
 }
 

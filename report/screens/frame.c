@@ -135,7 +135,7 @@ static void add_top(gp_sheet *sheet, const struct gp_viewer *viewer,
         return;
     }
     gp_add_header(sheet, model, &viewer->moment, &viewer->history, state_of(viewer),
-                  GP_MAX(model->height / 4, 1));
+                  GP_MAX(model->height / 4 - 3, 2));
     size_t most_lines = GP_MAX(model->height - LEAST_BODY_LINES - 3, 1);
     while (sheet->count > most_lines) {
         free(sheet->items[--sheet->count]);

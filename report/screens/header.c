@@ -8,7 +8,6 @@
 #include "table/shorten.h"
 
 #define WORTH_A_NOTE_NS (500 * GP_MILLISECOND)
-#define LEAST_GRAPH_LINES 2
 
 static char *describe_time(const struct gp_moment *moment) {
     struct gp_window window = moment->window;
@@ -97,18 +96,8 @@ static void print_warning(struct gp_page *page, const struct gp_moment *moment) 
     gp_health_free(&health);
 }
 
-static size_t count_lines(struct gp_page *page, const struct gp_draft *draft) {
-    gp_output_flush(&page->output);
-    fflush(draft->listing.stream);
-    size_t lines = 0;
-    for (size_t i = 0; i < draft->size; i++) {
-        lines += draft->text[i] == '\n';
-    }
-    return lines;
-}
-
 void gp_add_header(gp_sheet *sheet, const struct gp_listing *model, const struct gp_moment *moment,
-                   const struct gp_busy_history *history, const char *state, int most_lines) {
+                   const struct gp_busy_history *history, const char *state, int graph_lines) {
     struct gp_draft draft;
     struct gp_page page;
     gp_draft_open(&draft, model);
@@ -116,8 +105,7 @@ void gp_add_header(gp_sheet *sheet, const struct gp_listing *model, const struct
     gp_page_open(&page, &draft.listing, false);
     print_headline(&page, moment, state);
     gp_print_gpus(&page, moment, history);
-    int spare_lines = GP_MAX(most_lines - (int)count_lines(&page, &draft), LEAST_GRAPH_LINES);
-    gp_print_graphs(&page, moment, history, most_lines ? spare_lines : 0);
+    gp_print_graphs(&page, moment, history, graph_lines);
     print_unfinished(&page, moment);
     print_gaps(&page, moment);
     print_warning(&page, moment);

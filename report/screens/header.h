@@ -5,10 +5,10 @@
 #include "history.h"
 #include "sheet.h"
 
-// `state` is a word such as "paused", or NULL. The graphs shrink to keep within `most_lines`;
-// with 0, each is one line.
+// `state` is a word such as "paused", or NULL. The graphs and their axis take at most
+// `graph_lines`, which is 2 or more; with 0, each graph is one line.
 void gp_add_header(gp_sheet *sheet, const struct gp_listing *model, const struct gp_moment *moment,
-                   const struct gp_busy_history *history, const char *state, int most_lines);
+                   const struct gp_busy_history *history, const char *state, int graph_lines);
 
 // Its parts.
 void gp_print_gpus(struct gp_page *page, const struct gp_moment *moment,

@@ -50,6 +50,12 @@ class Terminal:
             )
         )
 
+    def processes(self):
+        """The names of those that live in it."""
+        session = self.tmux("display-message", "-p", "#{pane_pid}").strip()
+        listed = subprocess.check_output(["ps", "-o", "s=,comm=", "-s", session], encoding="utf-8")
+        return [line[2:] for line in listed.splitlines() if line[0] != "Z"]
+
     def press(self, *keys):
         self.tmux("send-keys", *keys)
 

@@ -37,15 +37,28 @@ def power(trace):
     return levels(trace)[0]["gpu_power_watts"]
 
 
-def record_until(folder, condition, staged=""):
-    running = Running(folder, "steady", 0, 1, variables=with_nvml(staged))
-    wait_for(lambda: condition(Trace(running.path)))
-    return running.finish()
+@pytest.fixture(scope="module")
+def record_until(tmp_path_factory):
+    """Ends the recording that stages a failure. All begin together, since each mostly waits."""
+    runs = {
+        staged: Running(
+            tmp_path_factory.mktemp("nvml"), "steady", 0, 1, variables=with_nvml(staged)
+        )
+        for staged in ("", "mig", "lost", "stall", "no_driver", "other_gpus")
+    }
+
+    def finish(condition, staged=""):
+        wait_for(lambda: condition(Trace(runs[staged].path)))
+        return runs.pop(staged).finish()
+
+    yield finish
+    for running in runs.values():
+        running.finish()
 
 
 @pytest.fixture(scope="module")
-def recorded(tmp_path_factory):
-    return record_until(tmp_path_factory.mktemp("nvml"), power)
+def recorded(record_until):
+    return record_until(power)
 
 
 def test_the_gpu_in_use_is_found_by_uuid_and_no_other_is_read(recorded):
@@ -66,15 +79,15 @@ def test_a_timeline_shows_the_levels_under_their_gpu(recorded):
     assert {groups[e["pid"]].split(" (")[0] for e in counters} == {"GPU 0"}
 
 
-def test_what_a_mig_instance_does_not_give_is_left_out(tmp_path):
-    trace = record_until(tmp_path, levels, "mig")
+def test_what_a_mig_instance_does_not_give_is_left_out(record_until):
+    trace = record_until(levels, "mig")
     missing = {"gpu_utilization_percent", "gpu_memory_utilization_percent", "gpu_power_watts"}
     assert set(levels(trace)[0]) == set(FIRST_GPU) - missing
 
 
 @pytest.mark.parametrize(("staged", "readings"), [("lost", 2), ("stall", 1)])
-def test_levels_become_unknown_when_nvml_stops_giving_them(tmp_path, staged, readings):
-    trace = record_until(tmp_path, lambda trace: None in power(trace), staged)
+def test_levels_become_unknown_when_nvml_stops_giving_them(record_until, staged, readings):
+    trace = record_until(lambda trace: None in power(trace), staged)
     assert power(trace) == [412.25] * readings + [None]
     assert trace.info["complete"]
 
@@ -82,8 +95,8 @@ def test_levels_become_unknown_when_nvml_stops_giving_them(tmp_path, staged, rea
 @pytest.mark.parametrize(
     ("staged", "reason"), [("no_driver", "Driver Not Loaded"), ("other_gpus", "does not know")]
 )
-def test_the_trace_says_why_it_has_no_levels(tmp_path, staged, reason):
-    trace = record_until(tmp_path, lambda trace: "nvml_failure" in str(trace.info), staged)
+def test_the_trace_says_why_it_has_no_levels(record_until, staged, reason):
+    trace = record_until(lambda trace: "nvml_failure" in str(trace.info), staged)
     assert reason in trace.property("nvml_failure")
     assert not levels(trace)
     assert "warning" not in trace.run.stderr
@@ -98,6 +111,20 @@ def test_an_nvml_that_hangs_or_crashes_costs_nothing_else(tmp_path, staged):
     assert time.monotonic() - began < 50
     assert "warning" not in result.stderr
     Trace(path).assert_whole(kernels=201)
+
+
+def test_the_levels_pass_to_the_next_process_when_their_holder_ends(tmp_path):
+    script = f"{SCENARIO} long 600 & sleep 0.3; exec {SCENARIO} steady 0 1"
+    running = Running(tmp_path, command=["sh", "-c", script], variables=with_nvml())
+
+    def readings():
+        events = gpuperf_json("script", running.path, "--filter", "kind=counter")["events"]
+        return [(row["pid"], row["value"]) for row in events if row["name"] == "gpu_power_watts"]
+
+    wait_for(lambda: (running.target, 412.25) in readings())
+    running.finish()
+    later = readings()[readings().index((running.target, 412.25)) :]
+    assert {pid for pid, _ in later} == {running.target}
 
 
 def test_no_nvml_starts_no_gauge(tmp_path):

@@ -104,6 +104,7 @@ def test_a_commands_output_waits_for_the_view_and_it_runs_on_after_q():
         terminal.expect("cudaLaunchKernel", without=["early words\n"])
         terminal.resize(90, 20)
         terminal.wait_until(lambda screen: "q quit" in screen.splitlines()[19])
+        assert "nvml-gauge" in terminal.processes()
         terminal.press("q")
         terminal.expect("early words\n", "the command runs on", without=["status"])
         terminal.press("C-c")
