@@ -178,3 +178,8 @@ execute_process(COMMAND ${tic_PROGRAM} -I -0 -q -Q1 ${terminfo_source}
 string(REGEX MATCH "hex:[0-9A-F]+" terminfo "${terminfo}")
 set_source_files_properties(screens/terminal.c PROPERTIES
   COMPILE_DEFINITIONS "NCURSES_WIDECHAR=1;GP_TERMINFO=\"${terminfo}\"")
+
+# A replay adds times up, and a damaged trace can hold times that are centuries apart.
+get_target_property(replaying report SOURCES)
+list(FILTER replaying INCLUDE REGEX "^explain/")
+set_source_files_properties(${replaying} PROPERTIES COMPILE_OPTIONS -fwrapv)

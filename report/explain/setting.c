@@ -54,8 +54,11 @@ static const struct {
 // ncclKernel_AllReduce_RING_LL_Sum_float and ncclDevKernel_AllReduce_Sum_f32_RING_LL; some traces
 // hold them mangled.
 static bool is_communication(const char *name) {
-    name += strncmp(name, "void ", 5) == 0 ? 5 : 0;
-    name += strncmp(name, "_Z", 2) == 0 ? 2 + strspn(name + 2, "0123456789") : 0;
+    if (strncmp(name, "void ", 5) == 0) {
+        name += 5;
+    } else if (name[0] == '_' && name[1] == 'Z') {
+        name += 1 + strspn(name + 1, "Z0123456789");
+    }
     return strncmp(name, "nccl", 4) == 0;
 }
 
