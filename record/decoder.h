@@ -49,7 +49,7 @@ struct gp_decoder {
 
 void gp_decoder_start(struct gp_decoder *decoder, struct gp_journal *journal, int64_t process);
 // A gp_channel_reader.
-void gp_decoder_read(void *decoder, uint32_t tid, const void *messages, size_t size);
+void gp_decoder_read(void *context, uint32_t tid, const void *messages, size_t size);
 // Passes on the finished rows that it is holding, ahead of a flush of the writer.
 void gp_decoder_flush(struct gp_decoder *decoder);
 // Writes what is still waiting as unfinished, and frees the decoder. `all_work_came` says that
