@@ -7,6 +7,7 @@
 #include "stacks/frames.h"
 
 #define DEEPEST 256
+#define BRIEF_FRAMES 4
 
 // A frame with no name is known by its library, or every address there would make its own chain.
 static char *frame_text(const struct gp_trace *trace, const struct gp_frame_row *frame) {
@@ -24,30 +25,68 @@ static char *frame_text(const struct gp_trace *trace, const struct gp_frame_row 
                : gp_format("%.*s", size, name.scope);
 }
 
-static int64_t add_chain(struct gp_chain_texts *chains, const struct gp_trace *trace,
-                         int64_t stack) {
-    struct gp_buffer text = {0};
-    int64_t site = GP_NULL;
+static void append_frame(struct gp_buffer *text, const char *words) {
+    if (text->size) {
+        gp_buffer_append(text, " < ", strlen(" < "));
+    }
+    gp_buffer_append(text, words, strlen(words));
+}
+
+static int64_t site_of_stack(const struct gp_trace *trace, int64_t stack) {
     for (int depth = 0; stack != GP_NULL && depth < DEEPEST; depth++) {
         const struct gp_stack_row *row = GP_GET(trace, stack, stack);
-        const struct gp_frame_row *frame = GP_GET(trace, frame, row->frame);
-        if (site == GP_NULL && frame->is_user == 1) {
-            site = gp_recorded_frame(row->frame);
+        if (GP_GET(trace, frame, row->frame)->is_user == 1) {
+            return gp_recorded_frame(row->frame);
         }
-        if (depth) {
-            gp_buffer_append(&text, " < ", strlen(" < "));
-        }
-        char *words = frame_text(trace, frame);
-        gp_buffer_append(&text, words, strlen(words));
-        free(words);
         stack = row->parent;
     }
-    int64_t chain = gp_intern(&chains->texts, text.bytes ? (char *)text.bytes : "", text.size);
-    if ((size_t)chain == chains->sites.count) {
-        GP_PUSH(chains->sites, site);
+    return GP_NULL;
+}
+
+// Brief, it is the innermost frame and a few callers: the user's own, if there are any.
+static char *stack_text(const struct gp_trace *trace, int64_t stack, bool is_brief) {
+    struct gp_buffer text = {0};
+    bool skips_libraries = is_brief && site_of_stack(trace, stack) != GP_NULL;
+    bool has_skipped = false;
+    for (int shown = 0; stack != GP_NULL && shown < (is_brief ? BRIEF_FRAMES : DEEPEST);) {
+        const struct gp_stack_row *row = GP_GET(trace, stack, stack);
+        const struct gp_frame_row *frame = GP_GET(trace, frame, row->frame);
+        bool is_skipped = shown && skips_libraries && frame->is_user != 1;
+        if (!is_skipped) {
+            char *words = frame_text(trace, frame);
+            if (has_skipped) {
+                append_frame(&text, "..");
+            }
+            append_frame(&text, words);
+            free(words);
+            shown++;
+        }
+        has_skipped = is_skipped;
+        stack = row->parent;
     }
-    free(text.bytes);
+    gp_buffer_append(&text, "", 1);
+    return (char *)text.bytes;
+}
+
+static int64_t add_chain(struct gp_chain_texts *chains, const struct gp_trace *trace,
+                         int64_t stack) {
+    char *text = stack_text(trace, stack, false);
+    int64_t chain = gp_intern(&chains->texts, text, strlen(text));
+    if ((size_t)chain == chains->stacks.count) {
+        GP_PUSH(chains->stacks, stack);
+    }
+    free(text);
     return chain;
+}
+
+int64_t gp_chain_site(const struct gp_chain_texts *chains, const struct gp_trace *trace,
+                      int64_t chain) {
+    return chain == GP_NULL ? GP_NULL : site_of_stack(trace, chains->stacks.items[chain]);
+}
+
+char *gp_chain_text(const struct gp_chain_texts *chains, const struct gp_trace *trace,
+                    int64_t chain, bool is_brief) {
+    return chain == GP_NULL ? NULL : stack_text(trace, chains->stacks.items[chain], is_brief);
 }
 
 int64_t gp_chain_of(struct gp_chain_texts *chains, const struct gp_trace *trace, int64_t stack) {
@@ -59,6 +98,6 @@ int64_t gp_chain_of(struct gp_chain_texts *chains, const struct gp_trace *trace,
 
 void gp_chain_texts_free(struct gp_chain_texts *chains) {
     gp_interner_free(&chains->texts);
-    free(chains->sites.items);
+    free(chains->stacks.items);
     gp_map_free(&chains->by_stack);
 }

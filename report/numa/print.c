@@ -17,10 +17,11 @@ void gp_cell_host(struct gp_table *table, const struct gp_trace *trace, int64_t 
 }
 
 void gp_cells_of_chain(struct gp_table *table, const struct gp_locality *locality, int64_t chain) {
-    const struct gp_chain_texts *chains = &locality->chains;
-    gp_cell_label(table, locality->trace, gp_label_site,
-                  chain == GP_NULL ? GP_NULL : chains->sites.items[chain]);
-    gp_cell_text(table, chain == GP_NULL ? NULL : chains->texts.entries.items[chain].bytes);
+    const struct gp_trace *trace = locality->trace;
+    char *text = gp_chain_text(&locality->chains, trace, chain, gp_page_is_text(table->page));
+    gp_cell_label(table, trace, gp_label_site, gp_chain_site(&locality->chains, trace, chain));
+    gp_cell_text(table, text);
+    free(text);
 }
 
 void gp_cell_ratio(struct gp_table *table, int64_t dividend, int64_t divisor, double scale) {

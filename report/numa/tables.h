@@ -39,8 +39,8 @@ void gp_print_gpu_slots(struct gp_page *page, const struct gp_trace *trace);
 // clang-format off
 #define GP_HOST_COLUMN {"host", "host", GP_CELL_TEXT, 0, NULL}
 #define GP_PROCESS_COLUMN {"process", "process", GP_CELL_LABEL, 0, NULL}
-#define GP_CHAIN_COLUMNS {"site", "site", GP_CELL_TEXT, 0, NULL}, \
-                         {"stack", "call chain", GP_CELL_TEXT, 0, NULL}
+#define GP_CHAIN_COLUMNS {"site", NULL, GP_CELL_TEXT, 0, NULL}, \
+                         {"stack", "call chain", GP_CELL_PROSE, 0, NULL}
 // clang-format on
 
 // In text, only where there are several.
