@@ -32,9 +32,9 @@ struct sampled_part {
 
 // The event comes before the fault is handled. A page that is there already is being copied on
 // write, or watched by the kernel's NUMA balancing.
-bool gp_read_touch(struct gp_numa *numa, struct gp_regions *regions, const struct gp_sample *sample,
-                   struct gp_numa_sample_row *row) {
-    (void)numa, (void)regions;
+bool gp_read_touch(struct gp_journal *journal, struct gp_regions *regions,
+                   const struct gp_sample *sample, struct gp_numa_sample_row *row) {
+    (void)journal, (void)regions;
     if (sample->record->page_size) {
         return false;
     }
@@ -44,20 +44,19 @@ bool gp_read_touch(struct gp_numa *numa, struct gp_regions *regions, const struc
 }
 
 // AMD samples operations of every sort, and times only the loads that miss the first cache.
-bool gp_read_load(struct gp_numa *numa, struct gp_regions *regions, const struct gp_sample *sample,
-                  struct gp_numa_sample_row *row) {
+bool gp_read_load(struct gp_journal *journal, struct gp_regions *regions,
+                  const struct gp_sample *sample, struct gp_numa_sample_row *row) {
     const struct gp_perf_record *record = sample->record;
     union perf_mem_data_src source = {.val = record->data_source};
     if (!(source.mem_op & PERF_MEM_OP_LOAD) || !record->weight) {
         return false;
     }
     row->latency = (uint32_t)record->weight;
-    row->source = gp_writer_text(numa->journal->writer, gp_load_server(record->data_source));
+    row->source = gp_writer_text(journal->writer, gp_load_server(record->data_source));
     if (record->address) {
         row->address = (int64_t)record->address;
         row->home = gp_node_of_page(record->pid, row->address);
-        row->region =
-            gp_region_of(regions, numa->journal, sample->process, record->pid, row->address);
+        row->region = gp_region_of(regions, journal, sample->process, record->pid, row->address);
     }
     return true;
 }
@@ -86,7 +85,7 @@ static void on_sample(void *context, const struct gp_sample *sample) {
                .name = gp_writer_text(part->numa->journal->writer, channel->probe->name),
                .node = gp_node_of_cpu(&part->numa->topology, sample->record->cpu),
                .count = events_per_sample(channel));
-    if (!part->read || part->read(part->numa, &part->regions, sample, &row)) {
+    if (!part->read || part->read(part->numa->journal, &part->regions, sample, &row)) {
         gp_sampler_write(channel->sampler, sample->process, &row,
                          gp_sampler_chain(channel->sampler, sample));
     }

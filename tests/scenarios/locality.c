@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -59,7 +58,6 @@ static void locality(char **arguments) {
     struct kernels kernels = start_cuda();
     void *pinned;
     CHECK(cudaMallocHost(&pinned, PINNED_BYTES));
-    memset(pinned, 1, PINNED_BYTES);
     fill_pages(FILLED_BYTES);
     if (helper_cpu >= 0) {
         start_thread(help, &helper_cpu);
