@@ -39,6 +39,9 @@ static CUresult allocate(void *address_out, size_t bytes, CUpti_ActivityMemoryKi
     }
     struct fake_allocation *memory = fake_allocate(sizeof *memory);
     memory->address = fake_allocate(bytes);
+    if (kind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED) {
+        explicit_bzero(memory->address, bytes); /* pinned pages are there from the start */
+    }
     memory->bytes = bytes;
     memory->place = (struct fake_place){kind, fake_current_context()};
     pthread_mutex_lock(&fake_driver.lock);
