@@ -51,11 +51,11 @@ def watch_cache(folder):
 
 
 def test_explain_gives_the_numactl_line_for_a_far_gpu(machine, tmp_path):
-    trace = record(tmp_path, "locality", 600, options=["-g", "--numa-only", "placement"])
+    trace = record(tmp_path, "locality", 300, options=["-g", "--numa-only", "placement"])
     findings = gpuperf_json("explain", trace.path)["findings"]
     (finding,) = [finding for finding in findings if finding["cause"] == "numa"]
     assert finding["command"].startswith(f"numactl --cpunodebind={FAR_NODE} --membind={FAR_NODE} ")
-    assert finding["command"].endswith("scenario locality 600")
+    assert finding["command"].endswith("scenario locality 300")
     assert "which calls CUDA, ran elsewhere for 100%" in finding["evidence"]
     assert "Run it as: numactl" in trace.text("explain")
     rows = csv.DictReader(gpuperf("explain", trace.path, "--format", "csv").stdout.splitlines())
@@ -90,7 +90,7 @@ def test_missing_hardware_is_named_and_the_recording_goes_on(machine, tmp_path):
 def test_accesses_are_sampled_with_call_chains(machine, tmp_path):
     machine.write("devices/system/cpu/modalias", "cpu:type:x86,ven0000fam0006mod008F:feature:,0000")
     machine.add_clock_pmu("cpu", {"cpu-cycles": "event=0x3c", "instructions": "event=0xc0"})
-    trace = record(tmp_path, "locality", 200, options=["--numa-only", "accesses"])
+    trace = record(tmp_path, "locality", 100, options=["--numa-only", "accesses"])
     found = locality(trace, "accesses")
     (process,) = found["accesses_by_process"]
     assert process["local_loads"] > 0 and process["cycles"] > 0

@@ -14,7 +14,10 @@ static void describe_machine(struct scene *scene, int64_t gpu_node) {
         gp_define(scene->writer, &GP_ROW(numa_node, .recording = 0, .node = node,
                                          .cpus = TEXT(node ? "4-7" : "0-3"), .memory = 1024 * MIB));
     }
-    gp_note(scene->writer, &GP_ROW(device, .id = scene->device, .uuid = TEXT("GPU-1")));
+    int64_t device = gp_define(scene->writer, &GP_ROW(device, .uuid = TEXT("GPU-1")));
+    for (int i = 0; i < 2; i++) {
+        gp_note(scene->writer, &GP_ROW(stream, .id = scene->streams[i], .device = device));
+    }
     gp_note(scene->writer, &GP_ROW(process, .id = scene->process, .command = TEXT("./app -n 3")));
     gp_define(scene->writer, &GP_ROW(numa_gpu, .recording = 0, .uuid = TEXT("GPU-1"),
                                      .pci = TEXT("0000:c1:00.0"), .node = gpu_node));
