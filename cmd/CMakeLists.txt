@@ -14,6 +14,7 @@ add_executable(gpuperf
   reading.c
   record.c
   record_host.c
+  record_launches.c
   record_numa.c
   record_ring.c
   recording.c

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "gpuperf/diff.h"
+#include "gpuperf/health.h"
 #include "gpuperf/report.h"
 #include "reading.h"
 
@@ -60,9 +61,10 @@ static int compare(const struct settings *settings, const char *const *paths) {
     }
     struct gp_listing listing =
         gp_listing_for(stdout, settings->listing.format, settings->listing.limit);
-    bool ok = opened == 2 && gp_print_diff((const struct gp_selection *[]){readings[0].selection,
-                                                                           readings[1].selection},
-                                           &settings->request, &listing, &error);
+    bool ok =
+        opened == 2 && gp_check_times_alike(readings[0].trace, readings[1].trace, &error) &&
+        gp_print_diff((const struct gp_selection *[]){readings[0].selection, readings[1].selection},
+                      &settings->request, &listing, &error);
     for (int i = 0; i < opened; i++) {
         advise_on_keys(&readings[i], settings->request.sort);
         close_reading(&readings[i]);

@@ -51,11 +51,12 @@ bool open_reading(struct reading *reading, const struct input_settings *settings
                   struct gp_error *error) {
     struct gp_selection_request request = {settings->time, settings->filters.items,
                                            settings->filters.count, settings->step};
-    *reading = (struct reading){0};
+    *reading = (struct reading){.shows_no_times = settings->shows_no_times};
     if (gp_selection_check(&request, error)) {
         reading->trace = open_paths(&settings->paths, operands, error);
     }
-    if (reading->trace) {
+    if (reading->trace &&
+        (reading->shows_no_times || gp_check_times_alike(reading->trace, reading->trace, error))) {
         reading->selection = gp_selection_create(reading->trace, &request, error);
     }
     if (!reading->selection) {
@@ -81,6 +82,10 @@ void advise_on_keys(const struct reading *reading, const char *sort) {
 void close_reading(struct reading *reading) {
     struct gp_health health = gp_health_of(reading->trace);
     fflush(stdout); // So that a terminal shows the warnings last, where they are seen.
+    if (gp_trace_distortion(reading->trace) && !reading->shows_no_times) {
+        print_warning("times are distorted: %s slowed the program down",
+                      gp_trace_distortion(reading->trace));
+    }
     for (size_t i = 0; i < GP_MIN(health.warnings.count, MOST_WARNINGS); i++) {
         print_warning("%s", health.warnings.items[i]);
     }

@@ -17,6 +17,7 @@ struct input_settings {
     const char *time;
     word_list filters;
     const char *step;
+    bool shows_no_times; // Not an option. So true and distorted traces may be read together.
 };
 
 extern const struct option_spec input_options[];
@@ -32,6 +33,7 @@ extern const struct option_spec listing_options[];
 struct reading {
     struct gp_trace *trace;
     struct gp_selection *selection;
+    bool shows_no_times;
 };
 
 // Opens the paths of -i and of the operands as one trace. On failure there is nothing to close.

@@ -5,6 +5,10 @@ add_library(record STATIC
   control/client.c
   control/server.c
   control/status.c
+  cubins/cubin.c
+  cubins/cubins.c
+  cubins/decode.c
+  cubins/nvdisasm.c
   cupti_search.c
   decode_calls.c
   decode_devices.c
@@ -96,7 +100,7 @@ add_library(record STATIC
   targets.c
   trace_file.c)
 target_link_libraries(record PUBLIC format PRIVATE deps::dw deps::z Threads::Threads ${CMAKE_DL_LIBS})
-target_link_libraries(record PRIVATE deps::cuda_headers)
+target_link_libraries(record PRIVATE deps::cuda_headers deps::zstd)
 
 set(collector_file ${CMAKE_CURRENT_BINARY_DIR}/collector/libcollector.so)
 add_dependencies(record collector)

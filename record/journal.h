@@ -3,6 +3,7 @@
 #ifndef GPUPERF_RECORD_JOURNAL_H
 #define GPUPERF_RECORD_JOURNAL_H
 
+#include "cubins/cubins.h"
 #include "gpuperf/record.h"
 #include "gpuperf/writer.h"
 #include "nvml/gpus.h"
@@ -14,6 +15,7 @@ struct gp_journal {
     struct gp_record_summary *summary;
     struct gp_symbols *symbols;
     struct gp_symbolizer *symbolizer;
+    struct gp_cubins *cubins;
     struct gp_roster roster;
     struct gp_pinned *pinned; // NULL unless --numa places pinned buffers.
     gp_gpu_list gpus;

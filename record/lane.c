@@ -96,7 +96,8 @@ static struct span span_of(const char *text) {
 
 bool gp_lane_send(struct gp_lane *lane, const struct gp_outgoing *message) {
     struct span prefix = span_of(message->prefix);
-    struct span text = span_of(message->text);
+    struct span text = message->text_size ? (struct span){message->text, message->text_size}
+                                          : span_of(message->text);
     bool is_sent;
     if (prefix.size + text.size <= GP_LONGEST_PIECE) {
         is_sent = publish(lane, message, 0, prefix, text);

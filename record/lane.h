@@ -22,6 +22,7 @@ struct gp_outgoing {
     size_t body_size;
     const char *prefix;
     const char *text;
+    size_t text_size; // For a text of any bytes; 0 if it ends with a NUL.
     enum gp_loss_cause if_lost;
 };
 

@@ -32,6 +32,14 @@ static unsigned collector_flags(const struct gp_record_options *options) {
            (options->stacks || options->external_ids ? GP_COLLECT_EXTERNAL_IDS : 0);
 }
 
+static void export_choice(const struct gp_launch_choice *choice) {
+    char *text =
+        gp_format("%" PRId64 " %" PRId64 "%s%s", choice->skip, choice->count ? choice->count : -1,
+                  choice->kernel ? " " : "", choice->kernel ? choice->kernel : "");
+    setenv(GP_LAUNCHES_VARIABLE, text, true);
+    free(text);
+}
+
 static void set_environment(const struct gp_launch *launch) {
     const struct gp_record_options *options = launch->options;
     char *settings = gp_format("%s %" PRId64 " %u", launch->socket_name, options->buffer_bytes,
@@ -41,6 +49,9 @@ static void set_environment(const struct gp_launch *launch) {
     setenv("CUDA_INJECTION64_PATH", launch->collector_path, true);
     setenv("NVTX_INJECTION64_PATH", launch->collector_path, true);
     gp_extras_export(launch->extras);
+    if (gp_looks_inside(options)) {
+        export_choice(&options->launches);
+    }
     if (options->cupti) {
         char *absolute = realpath(options->cupti, NULL); // The command may change folder.
         setenv(GP_CUPTI_VARIABLE, absolute ? absolute : options->cupti, true);

@@ -30,7 +30,8 @@
     M(ALLOCATION, allocation) M(MIGRATION, migration) M(OVERHEAD, overhead) \
     M(CALL, call) M(ENTER, enter) M(LEAVE, leave) M(WAIT, wait) M(CALLBACK, callback) \
     M(RANGE_BEGIN, range_begin) M(RANGE_END, range_end) M(MARK, mark) M(CATEGORY, category) \
-    M(PLACE, place) M(STACK, stack) M(ORIGIN, origin) M(EXTERNAL, external)
+    M(PLACE, place) M(STACK, stack) M(ORIGIN, origin) M(EXTERNAL, external) \
+    M(CUBIN, cubin)
 // clang-format on
 
 #define GP_MESSAGE_CONSTANT(CONSTANT, name) GP_MESSAGE_##CONSTANT,
@@ -313,6 +314,13 @@ struct gp_external_message {
     uint64_t id;
     uint32_t correlation;
     uint32_t kind;
+};
+
+// Text: the bytes from `offset` on.
+struct gp_cubin_message {
+    uint64_t id;
+    uint64_t size;
+    uint64_t offset;
 };
 
 #endif

@@ -82,6 +82,7 @@ static void describe_recording(struct gp_journal *journal,
     row.command = gp_journal_command(journal, options->command);
     row.host = gp_writer_text(writer, system.nodename);
     row.boot = boot_id(writer);
+    row.distortion = gp_writer_text(writer, gp_distortion(options));
     row.start = journal->start_ns = journal->now_ns = gp_now_ns();
     row.wall_clock = gp_clock_ns(CLOCK_REALTIME);
     journal->recording = gp_define(writer, &row);
@@ -252,6 +253,14 @@ static void note_ending(struct recorder *recorder) {
     free(ending);
 }
 
+static void disassemble(struct gp_journal *journal) {
+    struct gp_error error;
+    if (!gp_cubins_disassemble(journal->cubins, journal->writer, NULL, NULL, &error)) {
+        gp_journal_notice(journal, GP_NULL, GP_NULL, "no-disassembly", false,
+                          "instructions are shown without their opcodes: %s", error.message);
+    }
+}
+
 static void close_trace(struct recorder *recorder) {
     struct gp_journal *journal = &recorder->journal;
     struct gp_record_summary *summary = journal->summary;
@@ -266,6 +275,7 @@ static void close_trace(struct recorder *recorder) {
     }
     note_unwritten_rows(recorder);
     note_ending(recorder);
+    disassemble(journal);
     gp_keeper_finish(&recorder->keeper);
 }
 
@@ -309,7 +319,8 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
         .control.fd = -1,
         .journal = {.summary = summary,
                     .symbols = gp_symbols_create(),
-                    .symbolizer = gp_symbolizer_create()},
+                    .symbolizer = gp_symbolizer_create(),
+                    .cubins = gp_cubins_create()},
         .targets.journal = &recorder.journal,
         .sources.host = {.options = options, .journal = &recorder.journal, .wake_fd = -1},
     };
@@ -326,6 +337,7 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     gp_extras_close(&recorder.extras);
     gp_keeper_close(&recorder.keeper);
     gp_symbolizer_free(recorder.journal.symbolizer);
+    gp_cubins_free(recorder.journal.cubins);
     gp_symbols_free(recorder.journal.symbols);
     gp_roster_free(&recorder.journal.roster);
     gp_gpus_free(&recorder.journal.gpus);

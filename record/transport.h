@@ -30,6 +30,8 @@
 #define GP_SETTINGS_VARIABLE "GPUPERF_COLLECTOR"
 // With GP_COLLECT_STACKS, the path of libunwind.
 #define GP_UNWINDER_VARIABLE "GPUPERF_UNWINDER"
+// In a mode that looks inside kernels, "SKIP COUNT" and perhaps " GLOB". A count of -1 is no limit.
+#define GP_LAUNCHES_VARIABLE "GPUPERF_LAUNCHES"
 #define GP_SOCKET_NAME_SIZE 64
 
 enum gp_collector_flag {

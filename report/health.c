@@ -92,6 +92,33 @@ static void check_notices(struct gp_health *health, const struct gp_trace *trace
     gp_map_free(&times_seen);
 }
 
+const char *gp_trace_distortion(const struct gp_trace *trace) {
+    const char *option = NULL;
+    for (size_t i = 0; !option && i < gp_trace_count(trace, GP_RECORDING); i++) {
+        option = gp_trace_text(trace, GP_GET(trace, recording, i)->distortion);
+    }
+    return option;
+}
+
+static bool has_true_times(const struct gp_trace *trace) {
+    for (size_t i = 0; i < gp_trace_count(trace, GP_RECORDING); i++) {
+        if (GP_GET(trace, recording, i)->distortion == GP_NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool gp_check_times_alike(const struct gp_trace *a, const struct gp_trace *b,
+                          struct gp_error *error) {
+    const char *option = gp_trace_distortion(a) ? gp_trace_distortion(a) : gp_trace_distortion(b);
+    return !option || !(has_true_times(a) || has_true_times(b)) ||
+           gp_fail(error,
+                   "one trace was recorded with %s, which distorts times, and another has true "
+                   "ones; read them apart",
+                   option);
+}
+
 struct gp_health gp_health_of(const struct gp_trace *trace) {
     struct gp_health health = {.is_complete = true};
     for (size_t i = 0; i < gp_trace_file_count(trace); i++) {

@@ -53,7 +53,8 @@
     K(40, SAMPLE,     sample,     DETAIL,     "A thread that was found running") \
     K(41, SWITCH,     switch,     DETAIL,     "A stretch for which a thread was off the CPU") \
     K(42, PERF_EVENT, perf_event, NOTE,       "An event that -e asked for") \
-    K(43, PERF_COUNT, perf_count, DETAIL,     "How often such an event happened in a thread, in a range, or on the machine")
+    K(43, PERF_COUNT, perf_count, DETAIL,     "How often such an event happened in a thread, in a range, or on the machine") \
+    K(44, CUBIN,      cubin,      NOTE,       "The GPU code of a module that was looked inside")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -92,7 +93,8 @@
     F(9, ending,            TEXT,      PLAIN, NONE,        "How it ended, in words") \
     F(10, exit_code,        NUMBER,    PLAIN, NONE,        "The command's exit code") \
     F(11, signal,           NUMBER,    PLAIN, NONE,        "The signal that killed the command") \
-    F(12, identity,         NUMBER,    PLAIN, KEY,         "The same in every part of a recording")
+    F(12, identity,         NUMBER,    PLAIN, KEY,         "The same in every part of a recording") \
+    F(13, distortion,       TEXT,      PLAIN, NONE,        "The option that slowed the program, so that its times are not true ones")
 
 #define GP_FIELDS_process(F) \
     F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
@@ -307,11 +309,12 @@
     F(2, function,          TEXT,      PLAIN, KEY,         "In full, demangled") \
     F(3, file,              TEXT,      PLAIN, KEY,         "The path of its source") \
     F(4, line,              NUMBER,    PLAIN, KEY,         "The line that was running, from 1") \
-    F(5, module,            TEXT,      PLAIN, KEY,         "The path of its program or library, if native") \
-    F(6, address,           ADDRESS,   PLAIN, KEY,         "Within the call instruction, as the module's ELF file counts") \
-    F(7, language,          TEXT,      PLAIN, KEY,         "native or python") \
+    F(5, module,            TEXT,      PLAIN, KEY,         "The path of its program or library; for sass, its cubin's name") \
+    F(6, address,           ADDRESS,   PLAIN, KEY,         "Within the call instruction, as the module's ELF file counts; for sass, the offset in its function") \
+    F(7, language,          TEXT,      PLAIN, KEY,         "native, python or sass") \
     F(8, inlined,           NUMBER,    PLAIN, KEY,         "1 if the compiler put it inside its caller") \
-    F(9, is_user,           NUMBER,    PLAIN, KEY,         "1 for the user's own code: no library, framework, header or nvcc stub")
+    F(9, is_user,           NUMBER,    PLAIN, KEY,         "1 for the user's own code: no library, framework, header or nvcc stub") \
+    F(10, instruction,      TEXT,      PLAIN, NONE,        "For sass, its disassembly")
 
 #define GP_FIELDS_stack(F) \
     F(1, id,                NUMBER,    DELTA, ID,          "What other rows call it") \
@@ -462,6 +465,11 @@
     F(10, domain,           TEXT,      PLAIN, NONE,        "The range's NVTX domain, unless the default one") \
     F(11, payload,          REAL,      PLAIN, NONE,        "The range's NVTX payload")
 
+#define GP_FIELDS_cubin(F) \
+    F(1, name,              TEXT,      PLAIN, NAME,        "As its frames give it") \
+    F(2, size,              BYTES,     PLAIN, NONE,        "Of the ELF file") \
+    F(3, content,           TEXT,      PLAIN, NONE,        "That file as one zstd frame; unknown if that is longer than a text may be")
+
 // clang-format on
 
 // The words that analyses look for in text fields.
@@ -472,6 +480,7 @@
 
 #define GP_LANGUAGE_NATIVE "native"
 #define GP_LANGUAGE_PYTHON "python"
+#define GP_LANGUAGE_SASS "sass" // The frame is one instruction of a GPU.
 
 #define GP_WAIT_CONTEXT "Context Sync"
 #define GP_WAIT_STREAM "Stream Sync"

@@ -43,10 +43,30 @@ static inline bool gp_is_attached(const struct gp_host_options *host) {
     return host->pids[0] || host->is_system_wide;
 }
 
+// Which launches to look inside. All zeros is every one.
+struct gp_launch_choice {
+    const char *kernel; // A glob.
+    int64_t skip;
+    int64_t count;
+};
+
+enum gp_access_mode {
+    GP_ACCESS_OFF,
+    GP_ACCESS_TOTALS,
+    GP_ACCESS_TRACE
+};
+
+struct gp_access_options {
+    enum gp_access_mode mode;
+    int64_t offsets[2]; // Of the first instruction, and just past the last. Zeros for all.
+};
+
 struct gp_record_options {
     char **command; // Ends with NULL.
     struct gp_host_options host;
     struct gp_numa_options numa;
+    struct gp_launch_choice launches;
+    struct gp_access_options access;
     const char *output; // Or NULL, to keep only the last few seconds.
     const char *cupti;  // Or NULL, to search for it.
     enum gp_api_mode api;
@@ -70,6 +90,15 @@ struct gp_record_options {
         .output = "gpuperf.data", .ring = GP_RING_DEFAULTS, .buffer_bytes = 60 << 20, \
         .linger_ns = 2 * GP_SECOND                                                    \
     }
+
+static inline bool gp_looks_inside(const struct gp_record_options *options) {
+    return options->access.mode;
+}
+
+// The option that makes the program's times untrue, or NULL.
+static inline const char *gp_distortion(const struct gp_record_options *options) {
+    return options->access.mode ? "--mem-access" : NULL;
+}
 
 // Whether the host's side was asked for, so that a run with no CUDA is no surprise.
 static inline bool gp_wants_host(const struct gp_record_options *options) {

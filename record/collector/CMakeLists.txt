@@ -1,9 +1,11 @@
-# The injected library. It links only libc, and exports only its two entry points.
+# The injected library. It loads only libc, and exports only its two entry points.
 add_library(collector MODULE
   ../cupti_search.c
   ../lane.c
   buffers.c
   calls.c
+  choice.c
+  courier.c
   entry.c
   flusher.c
   harvest.c
@@ -21,7 +23,7 @@ add_library(collector MODULE
   tracing.c
   unwinder.c)
 target_include_directories(collector PRIVATE ${PROJECT_SOURCE_DIR}/include ${xxhash_INCLUDE_DIR})
-target_link_libraries(collector PRIVATE deps::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(collector PRIVATE deps::cuda_headers deps::iberty Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(collector PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_options(collector PRIVATE
   -static-libgcc

@@ -11,6 +11,7 @@
 #include "../lane.h"
 #include "cupti_api.h"
 #include "gpuperf/clock.h"
+#include "inside.h"
 #include "stacks.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -272,6 +273,8 @@ struct collector {
     struct flusher flusher;
     struct stacks stacks;
     struct origins origins;
+    struct choice choice;
+    struct courier courier;
     struct call_info calls[2][GP_CALL_IDS]; // Runtime, then driver.
     _Atomic(struct nvtx_domain *) domains;
     _Atomic uint64_t next_id;           // For ranges and callbacks.

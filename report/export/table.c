@@ -4,7 +4,8 @@
 #include <math.h>
 
 bool gp_kind_is_exported(enum gp_kind kind) {
-    return kind != GP_CHUNK && kind != GP_STRING && kind != GP_SCHEMA && kind != GP_SHAPE;
+    return kind != GP_CHUNK && kind != GP_STRING && kind != GP_SCHEMA && kind != GP_SHAPE &&
+           kind != GP_CUBIN;
 }
 
 struct gp_kind_table gp_kind_table_open(struct gp_export *job, enum gp_kind kind) {

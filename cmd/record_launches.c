@@ -1,0 +1,28 @@
+// The options that choose which launches are looked inside.
+#include "recording.h"
+
+#define MEMBER(name) offsetof(struct gp_record_options, launches.name)
+
+static bool parse_launch_count(const struct option_spec *option, const char *value, void *member,
+                               struct gp_error *error) {
+    return parse_count(option, value, member, error) &&
+           (*(int64_t *)member > 0 || gp_fail_usage(error, "--launch-count needs at least 1"));
+}
+
+const struct option_spec launch_options[] = {
+    {"kernel", 0, "GLOB", parse_text, MEMBER(kernel),
+     "Look only inside kernels with this name; parameters and namespaces may be left out"},
+    {"launch-skip", 0, "N", parse_count, MEMBER(skip),
+     "Pass over each process's first N launches of those kernels"},
+    {"launch-count", 0, "N", parse_launch_count, MEMBER(count),
+     "Then look inside N of their launches, and no more"},
+    {0},
+};
+
+bool check_launch_choice(const struct gp_record_options *settings, struct gp_error *error) {
+    const struct gp_launch_choice *choice = &settings->launches;
+    bool is_given = choice->kernel || choice->skip || choice->count;
+    return !is_given || gp_looks_inside(settings) ||
+           gp_fail_usage(error, "--kernel, --launch-skip and --launch-count choose the launches "
+                                "for --mem-access; to narrow a report, use its --filter");
+}

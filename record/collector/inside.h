@@ -1,0 +1,42 @@
+// What the modes that look inside kernels share: which launches they take, and a way to send what
+// must not be lost. Any thread may call these.
+#ifndef GPUPERF_COLLECTOR_INSIDE_H
+#define GPUPERF_COLLECTOR_INSIDE_H
+
+#include <pthread.h>
+
+#include "../lane.h"
+
+// choice.c: --kernel, --launch-skip and --launch-count.
+
+struct choice {
+    char *glob; // NULL for every kernel.
+    uint64_t skip;
+    uint64_t count;
+    _Atomic uint64_t seen; // Launches that matched.
+};
+
+// Reads the settings. Call it once, before anything else in this file.
+void choice_start(void);
+// Whether the kernel matches --kernel, by its symbol or by its name, in full or without its
+// parameters, template arguments or namespaces. It demangles, so keep the answer.
+bool choice_matches(const char *symbol);
+// Counts one launch of a kernel that matches, and says whether it is taken.
+bool choice_takes_next(void);
+// Whether no later launch will be.
+bool choice_is_over(void);
+
+// courier.c: messages that arrive in order, however long the recorder takes.
+
+struct courier {
+    pthread_mutex_t lock;
+    struct gp_lane lane;
+};
+
+// Waits for room, so call it only where the target's timing does not matter. False if the recorder
+// has gone or the recording has ended. Leave `if_lost` alone.
+bool courier_send(const struct gp_outgoing *message);
+// `id` is any hash of the bytes. Send each cubin once, and before the messages that name it.
+bool courier_send_cubin(uint64_t id, const void *bytes, size_t size);
+
+#endif
