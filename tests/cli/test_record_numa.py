@@ -67,7 +67,7 @@ def test_first_touches_are_counted_by_call_chain(tmp_path):
     fills = [row for row in found["touches"] if row["stack"].startswith("fill_pages (locality.c:")]
     assert all(" < main (main.c:" in row["stack"] for row in fills)
     faults = sum(row["faults"] for row in fills)
-    assert 8192 * 0.8 < faults + 101 * trace.info["lost"] and faults < 8192 * 1.2
+    assert faults + 101 * trace.info["lost"] > 8192 * 0.8 and faults < 8192 * 1.2
     assert found["rows"][0]["page_bytes"] is None
 
 
