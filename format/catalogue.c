@@ -85,7 +85,7 @@ int64_t gp_catalogue_add(struct gp_catalogue *catalogue, enum gp_kind kind, cons
     }
     struct gp_shelf *shelf = &catalogue->shelves[kind];
     entry = gp_allocate(1, sizeof *entry + size + 1);
-    *entry = (struct gp_entry){shelf->next_id++, GP_NULL, hash, size, is_leased};
+    *entry = (struct gp_entry){shelf->next_id++, catalogue->now_ns, hash, size, is_leased};
     memcpy(entry->content, size ? content : "", size);
     if (kind != GP_STRING) {
         entry->content[0] = entry->id;

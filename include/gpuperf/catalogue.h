@@ -30,6 +30,8 @@ struct gp_catalogue {
     struct gp_shelf shelves[GP_KIND_COUNT];
     int64_t bytes; // About how much memory it takes.
     int64_t bytes_ever_leased;
+    int64_t
+        now_ns; // A new entry counts as used until then, since its first row may be slow to come.
 };
 
 // The id of an equal text or of a row with equal keys, or else the shelf's next.

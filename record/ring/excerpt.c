@@ -331,6 +331,7 @@ static void state_unwritten(struct gp_excerpt *excerpt) {
         loss.count += gp_is_streamed(kind) ? totals->dropped[kind] : 0;
         excerpt->totals.counts[kind] = GP_MIN(excerpt->totals.counts[kind], totals->written[kind]);
     }
+    excerpt->totals.unwritten = loss.count;
     loss.cause = gp_writer_text(excerpt->writer, "they found no room in the file");
     gp_note(excerpt->writer, &loss);
     gp_excerpt_notice(excerpt, "write-failed", true, "the trace could not be written to its end");

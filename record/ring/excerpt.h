@@ -19,6 +19,7 @@ struct gp_part_totals {
     int64_t start_ns;
     int64_t end_ns;
     int64_t counts[GP_KIND_COUNT]; // Leaving out the rows that are carried or open.
+    int64_t unwritten;             // Rows that found no room.
     int64_t bytes;
 };
 

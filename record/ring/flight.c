@@ -63,27 +63,31 @@ static bool join_wish(struct gp_flight *flight, const struct gp_incident *incide
     return false;
 }
 
-static void on_incident(void *context, const struct gp_incident *incident) {
+// A hang that begins soon after a dump must not be missed, so it waits for its turn.
+static bool on_incident(void *context, const struct gp_incident *incident) {
     struct gp_flight *flight = context;
     const struct gp_ring_options *options = &flight->options->ring;
     struct wish *wish = &flight->wishes[incident->cause];
-    bool is_dumped = incident->cause == GP_DUMP_TRIGGER &&
-                     flight->quiet_until_ns[GP_DUMP_TRIGGER] &&
+    int64_t *quiet_until_ns = &flight->quiet_until_ns[incident->cause];
+    bool is_dumped = incident->cause == GP_DUMP_TRIGGER && *quiet_until_ns &&
                      incident->period.end_ns <= flight->previous.end_ns;
     if (is_dumped || join_wish(flight, incident)) {
-        return;
+        return true;
     }
-    if (wish->exists || incident->moment_ns < flight->quiet_until_ns[incident->cause]) {
-        flight->skipped++;
-        return;
+    int64_t moment_ns = GP_MAX(incident->moment_ns, *quiet_until_ns);
+    if (wish->exists ||
+        moment_ns > (incident->goes_on ? incident->period.end_ns : incident->moment_ns)) {
+        flight->skipped += !incident->goes_on;
+        return !incident->goes_on;
     }
-    flight->quiet_until_ns[incident->cause] = incident->moment_ns + options->interval_ns;
+    *quiet_until_ns = moment_ns + options->interval_ns;
     *wish = (struct wish){.exists = true};
     wish->part = (struct gp_part){.start_ns = start_before(flight, incident->period.start_ns),
                                   .end_ns = incident->period.end_ns + options->after_ns,
                                   .cause = cause_words[incident->cause],
-                                  .moment_ns = incident->moment_ns};
+                                  .moment_ns = moment_ns};
     snprintf(wish->reason, sizeof wish->reason, "%s", incident->reason);
+    return true;
 }
 
 struct gp_flight *gp_flight_create(const struct gp_record_options *options,
@@ -281,6 +285,7 @@ static void summarise(const struct gp_flight *flight, const struct gp_dump_resul
     struct gp_record_summary *summary = flight->history->journal->summary;
     memcpy(summary->counts, result->totals.counts, sizeof summary->counts);
     summary->bytes = result->totals.bytes;
+    summary->lost += result->totals.unwritten;
     summary->kept_ns = result->totals.start_ns > flight->history->journal->start_ns
                            ? result->totals.end_ns - result->totals.start_ns
                            : 0;

@@ -261,6 +261,7 @@ static void drop_oldest(struct gp_history *history, size_t count) {
 void gp_history_trim(struct gp_history *history, int64_t before_ns) {
     size_t count = count_leaving(history, before_ns);
     history->leased_bytes_flushed = history->catalogue->bytes_ever_leased;
+    history->catalogue->now_ns = history->journal->now_ns;
     history->floor_ns = GP_MAX(history->floor_ns, before_ns);
     for (size_t i = 0; i < count; i++) {
         const struct gp_held_chunk *chunk = history->chunks.items[i];

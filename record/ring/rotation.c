@@ -21,6 +21,7 @@ struct open_file {
     struct gp_excerpt excerpt;
     struct gp_trace_file file;
     char *path;
+    int64_t carried_bytes; // Which must not fill the file by themselves.
 };
 
 struct gp_rotation {
@@ -137,6 +138,7 @@ static void close_file(struct gp_rotation *rotation, struct open_file *file) {
     if (!gp_excerpt_finish(&file->excerpt, &error)) {
         warn(rotation, error.message);
     }
+    rotation->history->journal->summary->lost += file->excerpt.totals.unwritten;
     gp_trace_file_close(&file->file);
     gp_series_add(&rotation->closed, file->path, &file->excerpt.totals);
     free(file);
@@ -176,8 +178,10 @@ static bool is_spent(const struct gp_rotation *rotation, int64_t now_ns) {
     const struct gp_writer_totals *totals = gp_writer_totals(excerpt->writer);
     struct gp_extent extent = rotation->options->ring.rotate;
     int64_t age_ns = now_ns - excerpt->part.start_ns;
-    return (extent.ns && age_ns >= extent.ns) || (extent.bytes && totals->bytes >= extent.bytes) ||
-           (totals->full_errno && age_ns >= RETRY_NS);
+    int64_t bytes = totals->bytes - rotation->current->carried_bytes;
+    int64_t max_bytes = rotation->options->max_bytes;
+    return (extent.ns && age_ns >= extent.ns) || (extent.bytes && bytes >= extent.bytes) ||
+           (max_bytes && bytes >= max_bytes / 3) || (totals->full_errno && age_ns >= RETRY_NS);
 }
 
 int64_t gp_rotation_poll(struct gp_rotation *rotation) {
@@ -209,7 +213,12 @@ static void prune(struct gp_rotation *rotation) {
 
 void gp_rotation_advance(struct gp_rotation *rotation, int64_t due_ns) {
     if (rotation->cut_ns <= due_ns) {
-        gp_excerpt_carry(&rotation->current->excerpt);
+        struct gp_excerpt *excerpt = &rotation->current->excerpt;
+        const struct gp_writer_totals *totals = gp_writer_totals(excerpt->writer);
+        gp_writer_flush(excerpt->writer);
+        int64_t bytes_before = totals->bytes;
+        gp_excerpt_carry(excerpt);
+        rotation->current->carried_bytes = totals->bytes - bytes_before;
         if (rotation->closing) {
             close_file(rotation, rotation->closing);
         }

@@ -78,7 +78,7 @@ static const char *text_of(const struct gp_triggers *triggers, int64_t id) {
     return entry ? (const char *)entry->content : "";
 }
 
-__attribute__((format(printf, 3, 4))) static void
+__attribute__((format(printf, 3, 4))) static bool
 sound(const struct gp_triggers *triggers, struct gp_incident incident, const char *format, ...) {
     char reason[256];
     va_list arguments;
@@ -86,12 +86,17 @@ sound(const struct gp_triggers *triggers, struct gp_incident incident, const cha
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     incident.reason = reason;
-    triggers->alarm(triggers->context, &incident);
+    return triggers->alarm(triggers->context, &incident);
 }
 
-static struct gp_incident incident_of(const struct watch *watch, struct gp_period period) {
+static struct gp_incident incident_of(const struct watch *watch, struct gp_period period,
+                                      bool goes_on) {
     return (struct gp_incident){GP_DUMP_TRIGGER, period, period.start_ns + watch->trigger.limit_ns,
-                                NULL};
+                                NULL, goes_on};
+}
+
+static struct gp_incident accident(enum gp_dump_cause cause, struct gp_period period) {
+    return (struct gp_incident){.cause = cause, .period = period, .moment_ns = period.end_ns};
 }
 
 // The row's name, if the trigger is about rows of that name.
@@ -103,24 +108,23 @@ static const char *matching_name(const struct gp_triggers *triggers, const struc
 }
 
 static void test_row(struct gp_triggers *triggers, struct watch *watch, const int64_t *row,
-                     struct gp_period period, bool has_ended) {
+                     struct gp_period period, bool is_open) {
     const struct gp_trigger *trigger = &watch->trigger;
-    struct gp_incident incident = incident_of(watch, period);
+    struct gp_incident incident = incident_of(watch, period, is_open);
     bool is_instant = trigger->test == GP_TEST_OCCURS;
-    const char *name =
-        (is_instant || period.end_ns > incident.moment_ns) && incident.moment_ns > watch->fired_ns
-            ? matching_name(triggers, watch, row)
-            : NULL;
+    bool is_news =
+        (is_instant || period.end_ns > incident.moment_ns) && incident.moment_ns > watch->fired_ns;
+    const char *name = is_news ? matching_name(triggers, watch, row) : NULL;
     if (!name) {
         return;
     }
-    watch->fired_ns = incident.moment_ns;
-    if (is_instant) {
-        sound(triggers, incident, "mark '%.120s' was set", name);
-    } else {
-        sound(triggers, incident, "%s '%.120s' %s %s", trigger->word, name,
-              has_ended ? "took" : "had not ended after",
-              gp_show_duration(period.end_ns - period.start_ns).text);
+    bool has_ended =
+        !is_open && !(trigger->kind == GP_RANGE && row[GP_FIELD(range, unfinished)] == 1);
+    if (is_instant ? sound(triggers, incident, "mark '%.120s' was set", name)
+                   : sound(triggers, incident, "%s '%.120s' %s %s", trigger->word, name,
+                           has_ended ? "took" : "had not ended after",
+                           gp_show_duration(period.end_ns - period.start_ns).text)) {
+        watch->fired_ns = incident.moment_ns;
     }
 }
 
@@ -161,8 +165,7 @@ static void hear_row(struct gp_triggers *triggers, struct watch *watch,
             field_of(triggers, GP_STREAM, row[GP_FIELD(kernel, stream)], GP_FIELD(stream, device));
         add_busy_time(islands_of(watch, device), period, watch->trigger.limit_ns);
     } else if (watch->trigger.test != GP_TEST_STALL) {
-        int unfinished = rows->kind == GP_RANGE ? GP_FIELD(range, unfinished) : -1;
-        test_row(triggers, watch, row, period, unfinished < 0 || row[unfinished] != 1);
+        test_row(triggers, watch, row, period, false);
     } else if (period.end_ns > watch->progress_ns &&
                (!watch->trigger.glob || matching_name(triggers, watch, row))) {
         watch->progress_ns = period.end_ns;
@@ -181,8 +184,8 @@ static void look_for_faults(struct gp_triggers *triggers, const struct gp_timed_
         const char *fault = call->result > 0 ? gp_fault_name(call->result) : NULL;
         if (fault && !(*gp_map_at(&triggers->faulted, calls->process, 0))++) {
             struct gp_period period = gp_period_at(calls, i);
-            sound(triggers, (struct gp_incident){GP_DUMP_FAULT, period, period.end_ns, NULL},
-                  "%s returned %s in process %d", text_of(triggers, call->name), fault,
+            sound(triggers, accident(GP_DUMP_FAULT, period), "%s returned %s in process %d",
+                  text_of(triggers, call->name), fault,
                   (int)field_of(triggers, GP_PROCESS, calls->process, GP_FIELD(process, pid)));
         }
     }
@@ -193,8 +196,7 @@ static void look_for_crashes(struct gp_triggers *triggers, const struct gp_timed
         const struct gp_notice_row *notice = (const struct gp_notice_row *)gp_row_at(notices, i);
         if (strcmp(text_of(triggers, notice->topic), "abrupt-end") == 0) {
             struct gp_period period = gp_period_at(notices, i);
-            sound(triggers, (struct gp_incident){GP_DUMP_CRASH, period, period.end_ns, NULL},
-                  "process %d ended abruptly",
+            sound(triggers, accident(GP_DUMP_CRASH, period), "process %d ended abruptly",
                   (int)field_of(triggers, GP_PROCESS, notice->process, GP_FIELD(process, pid)));
         }
     }
@@ -240,7 +242,7 @@ static void check_gaps(struct gp_triggers *triggers, struct watch *watch, struct
          passed++) {
         struct gp_period gap = {periods[passed].end_ns, periods[passed + 1].start_ns};
         if (recorded_since_ns(triggers, gap.end_ns) <= gap.start_ns) {
-            sound(triggers, incident_of(watch, gap), "GPU %s was idle for %s",
+            sound(triggers, incident_of(watch, gap, false), "GPU %s was idle for %s",
                   gp_show_count(
                       field_of(triggers, GP_DEVICE, islands->device, GP_FIELD(device, ordinal)))
                       .text,
@@ -259,13 +261,12 @@ static void check_progress(struct gp_triggers *triggers, struct watch *watch) {
         since_ns >= quiet.end_ns - watch->trigger.limit_ns) {
         return;
     }
-    watch->progress_ns = GP_NULL;
+    struct gp_incident incident = incident_of(watch, quiet, true);
     struct gp_shown time = gp_show_duration(quiet.end_ns - quiet.start_ns);
-    if (watch->trigger.glob) {
-        sound(triggers, incident_of(watch, quiet), "no range '%.120s' had ended for %s",
-              watch->trigger.glob, time.text);
-    } else {
-        sound(triggers, incident_of(watch, quiet), "no GPU work had finished for %s", time.text);
+    const char *glob = watch->trigger.glob;
+    if (glob ? sound(triggers, incident, "no range '%.120s' had ended for %s", glob, time.text)
+             : sound(triggers, incident, "no GPU work had finished for %s", time.text)) {
+        watch->progress_ns = GP_NULL;
     }
 }
 
@@ -277,7 +278,7 @@ static void test_open_row(void *context, enum gp_kind kind, int64_t process, con
         struct watch *watch = &triggers->watches.items[i];
         if (watch->trigger.test == GP_TEST_LASTS && watch->trigger.kind == kind) {
             test_row(triggers, watch, row, (struct gp_period){start_ns, triggers->settled_ns},
-                     false);
+                     true);
         }
     }
 }

@@ -19,9 +19,11 @@ struct gp_incident {
     struct gp_period period; // As far as it is known.
     int64_t moment_ns;       // When it became one, as by passing its limit.
     const char *reason;
+    bool goes_on;
 };
 
-typedef void gp_alarm(void *context, const struct gp_incident *incident);
+// Returns false to be told again later, of an incident that goes on.
+typedef bool gp_alarm(void *context, const struct gp_incident *incident);
 
 struct gp_triggers;
 

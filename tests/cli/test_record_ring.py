@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from harness import gpuperf, gpuperf_json
-from recording import MS, SCENARIO, Trace, fake_only, record, record_command
+from recording import MS, SCENARIO, Trace, fake_only, record, record_command, wait_for
 from serving import MODEL_KERNELS, WEIGHT_BYTES, Server, assert_sound, decodes, dumps, part
 
 RING_NS = 400 * MS
@@ -214,6 +214,28 @@ def test_triggers_that_come_too_soon_are_counted_and_not_dumped(tmp_path):
     trace = server.finish()
     assert len(dumps(trace.path)) == 1
     assert "3 more incidents came too soon" in trace.run.stderr
+
+
+def test_a_hang_that_begins_too_soon_after_a_dump_is_dumped_later(tmp_path):
+    triggers = ["--trigger=mark:timeout", "--trigger=stall>300ms"]
+    server = Server(tmp_path, "--ring=1s", "--after=0", "--dump-interval=1s", *triggers)
+    server.order("mark")
+    server.send("idle 60000")
+    wait_for(lambda: len(dumps(server.path, "trigger")) == 2)
+    server.recorder.terminate()
+    server.finish(status=-signal.SIGTERM)
+    first, second = map(part, dumps(server.path, "trigger"))
+    assert second["reason"].startswith("no GPU work")
+    assert second["moment_ns"] - first["moment_ns"] >= 1000 * MS
+
+
+@fake_only
+def test_a_dump_that_exceeds_max_size_is_cut_and_counts_what_it_lacks(tmp_path):
+    trace = record(tmp_path, "launches", 200000, options=["--ring=1m", "--max-size=128K"])
+    assert trace.path.stat().st_size <= 128 << 10
+    assert not trace.info["complete"]
+    assert trace.info["counts"]["kernel"] + trace.info["lost"] >= 200000
+    assert "none lost" not in trace.run.stderr
 
 
 def test_only_the_last_dumps_are_kept(tmp_path):

@@ -8,11 +8,11 @@ import torch
 CYCLES_PER_MS = 2_000_000
 
 
-def model(weights, tokens):
+def model(weights: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
     return torch.relu(tokens @ weights).neg()  # captured
 
 
-def main():
+def main() -> None:
     weights = torch.randn(4096, 4096, device="cuda")  # weights
     tokens = torch.randn(8, 4096, device="cuda")
     stream = torch.cuda.Stream()
