@@ -146,7 +146,8 @@ static void add_candidates(const struct sample *sample, bool is_context, candida
         uint64_t sign = gp_launch_sign(&sample->launches[i], is_context);
         size_t position = (size_t)*gp_map_at(&positions, (int64_t)sign, (int64_t)all.count);
         if (position >= all.count) {
-            GP_PUSH(all, (struct candidate){.pattern = {.sign = sign, .is_context = is_context}});
+            GP_PUSH(all,
+                    (struct candidate){.pattern = {.landmark = sign, .is_context = is_context}});
         }
         GP_PUSH(all.items[position].at, i);
     }
