@@ -16,7 +16,7 @@ struct key {
 
 static struct key key_of(enum gp_kind kind, const void *content, size_t size, int64_t *scratch) {
     if (kind == GP_STRING) {
-        return (struct key){size ? content : "", size};
+        return (struct key){content, size};
     }
     size_t count = gp_keys_of(kind, content, scratch);
     return (struct key){count ? scratch : NULL, count * sizeof *scratch};
@@ -69,13 +69,14 @@ int64_t gp_catalogue_find_text(const struct gp_catalogue *catalogue, const char 
                                size_t size) {
     uint64_t hash;
     const struct gp_entry *entry =
-        look_up(catalogue, GP_STRING, key_of(GP_STRING, bytes, size, NULL), &hash);
+        look_up(catalogue, GP_STRING, (struct key){bytes ? bytes : "", size}, &hash);
     return entry ? entry->id : GP_NULL;
 }
 
 int64_t gp_catalogue_add(struct gp_catalogue *catalogue, enum gp_kind kind, const void *content,
                          size_t size, bool is_leased) {
     int64_t scratch[GP_MOST_FIELDS];
+    content = content ? content : ""; // An empty text may have no bytes at all.
     struct key key = key_of(kind, content, size, scratch);
     uint64_t hash = 0;
     struct gp_entry *entry = key.bytes ? look_up(catalogue, kind, key, &hash) : NULL;
@@ -86,7 +87,7 @@ int64_t gp_catalogue_add(struct gp_catalogue *catalogue, enum gp_kind kind, cons
     struct gp_shelf *shelf = &catalogue->shelves[kind];
     entry = gp_allocate(1, sizeof *entry + size + 1);
     *entry = (struct gp_entry){shelf->next_id++, catalogue->now_ns, hash, size, is_leased};
-    memcpy(entry->content, size ? content : "", size);
+    memcpy(entry->content, content, size);
     if (kind != GP_STRING) {
         entry->content[0] = entry->id;
     }

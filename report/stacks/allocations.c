@@ -41,7 +41,7 @@ static void put_account(struct gp_table *table, const struct gp_trace *trace,
 static void put_totals(struct gp_page *page, const struct gp_trace *trace,
                        const struct gp_ledger *ledger) {
     // A trace with no such rows did not measure memory, which is not the same as using none.
-    bool is_known = gp_trace_count(trace, GP_ALLOCATION);
+    bool is_known = gp_trace_joinable_chunks(trace, GP_ALLOCATION, GP_NULL).count;
     const struct gp_account *all = &ledger->all;
     int64_t peak_ns = ledger->peak_ns == GP_NULL || gp_trace_start_ns(trace) == GP_NULL
                           ? GP_NULL
@@ -51,6 +51,12 @@ static void put_totals(struct gp_page *page, const struct gp_trace *trace,
         gp_json_integer(&page->json, "peak_at_ns", peak_ns);
         gp_json_integer(&page->json, "live_bytes", is_known ? all->live_bytes : GP_NULL);
         gp_json_integer(&page->json, "never_freed_bytes", is_known ? all->held_bytes : GP_NULL);
+    } else if (gp_trace_count(trace, GP_PART) && all->peak_bytes) {
+        gp_page_paragraph(page, GP_PLAIN,
+                          "Device memory peaked at %s, and %s was held at the end. That includes "
+                          "what was allocated before this part of the recording; the counts of "
+                          "calls do not.",
+                          gp_show_bytes(all->peak_bytes).text, gp_show_bytes(all->held_bytes).text);
     } else if (!all->calls) {
         gp_page_paragraph(page, GP_PLAIN, "%s",
                           is_known ? "No allocations of device memory match."

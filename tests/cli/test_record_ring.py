@@ -79,7 +79,8 @@ def test_graph_kernels_keep_the_line_and_range_that_captured_them(aged):
 def test_memory_from_before_the_dump_is_held_but_not_counted_as_allocated_in_it(aged):
     (row,) = aged.asked.report("allocation")
     assert (row["calls"], row["peak_bytes"]) == (0, WEIGHT_BYTES)
-    assert "server.c" in row["allocation"] or "kernels.c" in row["allocation"]
+    assert "server.c" in row["allocation"]
+    assert "peaked at 3.00 MiB" in gpuperf("report", "--sort=allocation", aged.asked.path).stdout
 
 
 def test_a_range_that_is_open_keeps_its_start_and_is_marked(aged):
