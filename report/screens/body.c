@@ -128,8 +128,8 @@ static void add_list(struct gp_body *body, size_t list, size_t shown,
 
 static void add_lists(struct gp_body *body, const struct gp_place *place,
                       const struct gp_listing *model) {
-    size_t found[GP_MOST_LISTS];
-    size_t shown[GP_MOST_LISTS];
+    size_t found[GP_MOST_LISTS] = {0};
+    size_t shown[GP_MOST_LISTS] = {0};
     for (size_t i = 0; i < body->list_count; i++) {
         rank(&body->reports[i], place);
         shown[i] = found[i] = search(&body->reports[i], place->search);

@@ -122,31 +122,31 @@ static void pause_feed(struct gp_viewer *viewer, int unused) {
     viewer->is_paused = viewer->moment.is_live && !viewer->is_paused;
 }
 
-#define FLAG(name) toggle, (int)offsetof(struct gp_viewer, name)
+#define FLAG(name) (int)offsetof(struct gp_viewer, name), toggle
 
 // clang-format off
 static const struct control {
     int keys[3];
-    void (*act)(struct gp_viewer *viewer, int parameter);
     int parameter;
+    void (*act)(struct gp_viewer *viewer, int parameter);
     const char *names; // NULL if the row before speaks for it.
     const char *meaning;
 } controls[] = {
-    {{'\t', GP_KEY_RIGHT, 'l'}, turn_screen, 1, "Tab, Left, Right", "The next or previous screen; a digit picks one"},
-    {{GP_KEY_BACK_TAB, GP_KEY_LEFT, 'h'}, turn_screen, -1, NULL, NULL},
-    {{GP_KEY_DOWN, 'j'}, move_cursor, 1, "Up, Down, k, j", "Move"},
-    {{GP_KEY_UP, 'k'}, move_cursor, -1, NULL, NULL},
-    {{GP_KEY_PAGE_DOWN}, turn_page, 1, "PgUp, PgDn", "Move by a page"},
-    {{GP_KEY_PAGE_UP}, turn_page, -1, NULL, NULL},
-    {{GP_KEY_END, 'G'}, move_cursor, FAR, "Home, End, g, G", "Move to the first or last row"},
-    {{GP_KEY_HOME, 'g'}, move_cursor, -FAR, NULL, NULL},
-    {{GP_KEY_ENTER}, open_row, 0, "Enter", "Open the row: its callers, or its threads or work"},
-    {{GP_KEY_ESCAPE, GP_KEY_ERASE}, go_back, 0, "Esc, Backspace", "Drop the search, or go back"},
-    {{'s', '>'}, turn_order, 1, "s, S", "Sort by the next or previous column"},
-    {{'S', '<'}, turn_order, -1, NULL, NULL},
-    {{'r'}, reverse_order, 0, "r", "Reverse the order"},
+    {{'\t', GP_KEY_RIGHT, 'l'}, 1, turn_screen, "Tab, Left, Right", "The next or previous screen; a digit picks one"},
+    {{GP_KEY_BACK_TAB, GP_KEY_LEFT, 'h'}, -1, turn_screen, NULL, NULL},
+    {{GP_KEY_DOWN, 'j'}, 1, move_cursor, "Up, Down, k, j", "Move"},
+    {{GP_KEY_UP, 'k'}, -1, move_cursor, NULL, NULL},
+    {{GP_KEY_PAGE_DOWN}, 1, turn_page, "PgUp, PgDn", "Move by a page"},
+    {{GP_KEY_PAGE_UP}, -1, turn_page, NULL, NULL},
+    {{GP_KEY_END, 'G'}, FAR, move_cursor, "Home, End, g, G", "Move to the first or last row"},
+    {{GP_KEY_HOME, 'g'}, -FAR, move_cursor, NULL, NULL},
+    {{GP_KEY_ENTER}, 0, open_row, "Enter", "Open the row: its callers, or its threads or work"},
+    {{GP_KEY_ESCAPE, GP_KEY_ERASE}, 0, go_back, "Esc, Backspace", "Drop the search, or go back"},
+    {{'s', '>'}, 1, turn_order, "s, S", "Sort by the next or previous column"},
+    {{'S', '<'}, -1, turn_order, NULL, NULL},
+    {{'r'}, 0, reverse_order, "r", "Reverse the order"},
     {{'/'}, FLAG(is_typing), "/", "Search the rows' names; or give KEY=GLOB, as for --filter"},
-    {{'p', ' '}, pause_feed, 0, "p, Space", "Pause or resume the view; the recording goes on"},
+    {{'p', ' '}, 0, pause_feed, "p, Space", "Pause or resume the view; the recording goes on"},
     {{'?'}, FLAG(shows_help), "?", "This help"},
     {{'q'}, FLAG(has_quit), "q", "Quit"},
 };
@@ -183,6 +183,9 @@ static void type(struct gp_viewer *viewer, int key) {
     start_at_top(viewer);
     if (key == GP_KEY_ENTER && strchr(search, '=') && viewer->moment.trace) {
         apply_filter(viewer);
+    }
+    if (!viewer->is_typing && gp_viewer_place(viewer)->screen->print) {
+        *gp_viewer_place(viewer)->search = '\0'; // It has no rows to search.
     }
 }
 

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -51,6 +52,11 @@ static void take_signals(struct gp_terminal *terminal) {
             sigaction(signals[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
         }
     }
+}
+
+static bool is_described(const char *type, FILE *output) {
+    int status;
+    return type && setupterm(type, fileno(output), &status) == OK && del_curterm(cur_term) == OK;
 }
 
 // Containers often lack the terminal's description, or all of them. ncurses also takes a compiled
@@ -104,9 +110,9 @@ struct gp_terminal *gp_terminal_open(FILE *stream) {
     use_env(false);
     use_tioctl(true);
     if (terminal->output) {
-        terminal->screen = type ? newterm(type, terminal->output, input) : NULL;
-        terminal->screen =
-            terminal->screen ? terminal->screen : start_with_own_description(terminal);
+        terminal->screen = is_described(type, terminal->output)
+                               ? newterm(type, terminal->output, input)
+                               : start_with_own_description(terminal);
     }
     if (!terminal->screen) {
         gp_terminal_close(terminal);

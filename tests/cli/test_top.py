@@ -82,7 +82,7 @@ def test_once_a_long_kernel_ends_the_graph_shows_all_of_it():
 def test_the_view_refreshes_pauses_resizes_and_leaves_the_recording_alone(tmp_path):
     running = Running(tmp_path, "steady", options=["-g"], variables=with_nvml())
     with watch(running.target) as terminal:
-        terminal.expect("empty", "power cap", "p pause")
+        terminal.expect("empty", "cudaLaunchKernel", "power cap", "p pause")
         terminal.press("p")
         paused = terminal.expect("paused")
         terminal.press("Enter")
