@@ -69,7 +69,9 @@ const struct command export_command = {
     .examples = "gpuperf export --chrome trace.json\n"
                 "gpuperf export --perfetto trace.pftrace --time 10s,12s\n"
                 "gpuperf export --chrome 'rank{rank}.json.gz'",
-    .groups = {{format_options, 0}, {input_options, offsetof(struct settings, input)}},
+    .groups = {{format_options, 0},
+               {subject_options, offsetof(struct settings, input)},
+               {input_options, offsetof(struct settings, input)}},
     .defaults = &defaults,
     .settings_size = sizeof(struct settings),
     .run = run,

@@ -26,6 +26,24 @@ const struct option_spec input_options[] = {
     {0},
 };
 
+static bool parse_subject(const struct option_spec *option, const char *value, void *member,
+                          struct gp_error *error) {
+    (void)value;
+    enum gp_subject_choice *subject = member;
+    enum gp_subject_choice earlier = *subject;
+    *subject = strcmp(option->name, "cpu") == 0 ? GP_SUBJECT_CPU : GP_SUBJECT_OFF_CPU;
+    return !earlier || earlier == *subject ||
+           gp_fail_usage(error, "--cpu and --off-cpu are different reports; choose one");
+}
+
+const struct option_spec subject_options[] = {
+    {"cpu", 0, NULL, parse_subject, offsetof(struct input_settings, subject),
+     "Rank or stack CPU samples, not GPU work; the default if there is none"},
+    {"off-cpu", 0, NULL, parse_subject, offsetof(struct input_settings, subject),
+     "Likewise, the time for which threads were blocked or pre-empted"},
+    {0},
+};
+
 const struct option_spec listing_options[] = {
     {"format", 0, "table|csv|json", parse_choice, offsetof(struct listing_settings, format),
      "CSV and JSON hold full names and integer nanoseconds"},
@@ -50,7 +68,8 @@ static struct gp_trace *open_paths(const word_list *options, char **operands,
 bool open_reading(struct reading *reading, const struct input_settings *settings, char **operands,
                   struct gp_error *error) {
     struct gp_selection_request request = {settings->time, settings->filters.items,
-                                           settings->filters.count, settings->step};
+                                           settings->filters.count, settings->step,
+                                           settings->subject};
     *reading = (struct reading){.shows_no_times = settings->shows_no_times};
     if (gp_selection_check(&request, error)) {
         reading->trace = open_paths(&settings->paths, operands, error);

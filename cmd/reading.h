@@ -18,9 +18,12 @@ struct input_settings {
     word_list filters;
     const char *step;
     bool shows_no_times; // Not an option. So true and distorted traces may be read together.
+    enum gp_subject_choice subject;
 };
 
 extern const struct option_spec input_options[];
+// --cpu and --off-cpu, for the same struct.
+extern const struct option_spec subject_options[];
 
 // --format and --limit.
 struct listing_settings {

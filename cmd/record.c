@@ -27,6 +27,36 @@ static bool check(const struct gp_record_options *settings, struct gp_error *err
     return check_ring(&settings->ring, error);
 }
 
+static bool has_host_rows(const struct gp_record_summary *summary) {
+    return summary->counts[GP_SAMPLE] || summary->counts[GP_SWITCH] ||
+           summary->counts[GP_PERF_COUNT];
+}
+
+// "3,100 events (1,000 kernels, 50 copies, 2,050 calls), 499 CPU samples". The caller frees it.
+static char *list_contents(const int64_t *counts, int64_t events) {
+    static const struct {
+        enum gp_kind kind;
+        const char *words;
+    } others[] = {{GP_GRAPH, "runs of whole graphs"},
+                  {GP_SAMPLE, "CPU samples"},
+                  {GP_SWITCH, "switches"},
+                  {GP_PERF_COUNT, "counts"}};
+    char *list =
+        gp_format(events ? "%s events (%s kernels, %s copies, %s calls)" : "%.0s",
+                  gp_show_count(events).text, gp_show_count(counts[GP_KERNEL]).text,
+                  gp_show_count(counts[GP_MEMCPY]).text, gp_show_count(counts[GP_API]).text);
+    for (size_t i = 0; i < GP_COUNT_OF(others); i++) {
+        if (counts[others[i].kind]) {
+            const char *joint = !*list ? "" : others[i].kind == GP_GRAPH ? " and " : ", ";
+            char *longer = gp_format("%s%s%s %s", list, joint,
+                                     gp_show_count(counts[others[i].kind]).text, others[i].words);
+            free(list);
+            list = longer;
+        }
+    }
+    return list;
+}
+
 static void print_summary(const struct gp_record_summary *summary, const char *path) {
     const int64_t *counts = summary->counts;
     int64_t events = 0;
@@ -36,7 +66,7 @@ static void print_summary(const struct gp_record_summary *summary, const char *p
     for (size_t i = 0; i < summary->warnings.count; i++) {
         print_warning("%s", summary->warnings.items[i]);
     }
-    if (!events) {
+    if (!events && !has_host_rows(summary)) {
         print_message("wrote %s, which holds no events%s", path,
                       summary->cuda_processes && !summary->warnings.count
                           ? ": CUDA was started, but given no work"
@@ -47,19 +77,14 @@ static void print_summary(const struct gp_record_summary *summary, const char *p
         print_warning("%s GPU operation%s never finished; the report says which came first",
                       gp_show_count(summary->unfinished).text, summary->unfinished == 1 ? "" : "s");
     }
-    char *graphs = counts[GP_GRAPH] ? gp_format(" and %s runs of whole graphs",
-                                                gp_show_count(counts[GP_GRAPH]).text)
-                                    : NULL;
-    print_message("%s events (%s kernels, %s copies, %s calls)%s, %s%s lost, in %s (%s)",
-                  gp_show_count(events).text, gp_show_count(counts[GP_KERNEL]).text,
-                  gp_show_count(counts[GP_MEMCPY]).text, gp_show_count(counts[GP_API]).text,
-                  graphs ? graphs : "",
+    char *contents = list_contents(counts, events);
+    print_message("%s, %s%s lost, in %s (%s)", contents,
                   summary->lost && summary->has_uncounted_loss ? "at least " : "",
                   summary->lost                 ? gp_show_count(summary->lost).text
                   : summary->has_uncounted_loss ? "an unknown number"
                                                 : "none",
                   path, gp_show_bytes(summary->bytes).text);
-    free(graphs);
+    free(contents);
     if (summary->kept_ns) {
         print_message("that is the last %s of the run", gp_show_duration(summary->kept_ns).text);
     }
@@ -77,6 +102,7 @@ static int run(void *any_settings, char **operands) {
     struct gp_record_options *settings = any_settings;
     settings->command = operands;
     settings->ring.announce = announce;
+    imply_host_source(settings, NULL);
     struct gp_error error;
     if (!check_recording(settings, "record", &error) || !check(settings, &error)) {
         return print_error(&error);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
+#include <string.h>
 
 #include "recording.h"
 
@@ -49,11 +50,26 @@ static bool parse_pids(const struct option_spec *option, const char *value, void
     }
 }
 
+static bool parse_events(const struct option_spec *option, const char *value, void *member,
+                         struct gp_error *error) {
+    (void)option;
+    char *events = member;
+    size_t size = strlen(events);
+    size_t room = GP_EVENT_LIST_BYTES - size;
+    if ((size_t)snprintf(events + size, room, "%s%s", size ? "," : "", value) >= room) {
+        return gp_fail_usage(error, "the events of -e must fit in %d bytes", GP_EVENT_LIST_BYTES);
+    }
+    return gp_check_events(events, error);
+}
+
 const struct option_spec host_options[] = {
     {"cpu", 0, NULL, parse_cpu, MEMBER(sample_hz),
      "Sample every thread's call stack, and record when and where it waits"},
     {"frequency", 'F', "HZ", parse_rate, MEMBER(sample_hz),
      "The same, at this many samples for each second that a thread runs (499)"},
+    {"event", 'e', "EVENT[,...]", parse_events, MEMBER(events),
+     "Count these for each thread and NVTX range, as perf spells them: cycles, page-faults, r1010, "
+     "cpu/event=0x3c/, {a,b}"},
     {"pid", 'p', "PID[,...]", parse_pids, MEMBER(pids),
      "Watch the host side of running processes, until they end, Ctrl-C, or COMMAND ends"},
     {"all-cpus", 'a', NULL, parse_flag, MEMBER(is_system_wide),
@@ -71,4 +87,12 @@ bool check_host_options(const struct gp_host_options *host, struct gp_error *err
         }
     }
     return true;
+}
+
+void imply_host_source(struct gp_record_options *settings, const char *events) {
+    struct gp_host_options *host = &settings->host;
+    if (gp_is_attached(host) && !gp_wants_host(settings)) {
+        host->sample_hz = events ? 0 : GP_DEFAULT_SAMPLE_HZ;
+        snprintf(host->events, sizeof host->events, "%s", events ? events : "");
+    }
 }

@@ -29,6 +29,8 @@ bool check_host_options(const struct gp_host_options *host, struct gp_error *err
 // Only `record` has these.
 extern const struct option_spec ring_options[];
 bool check_ring(const struct gp_ring_options *options, struct gp_error *error);
+// If -p or -a is all that was given, adds these events; or with NULL, CPU samples.
+void imply_host_source(struct gp_record_options *settings, const char *events);
 
 // Dies of the signal that killed the program, or else returns its exit status.
 int end_as_command_did(const struct gp_record_summary *summary);

@@ -51,8 +51,10 @@ static void print_lists(FILE *stream) {
 
 static bool check_settings(struct settings *settings, struct gp_error *error) {
     struct gp_report_request *request = &settings->request;
-    if (!request->sort && (request->fields || request->order)) {
-        request->sort = "kernel";
+    bool is_of_host =
+        settings->input.subject && !settings->view.is_tree && !settings->view.is_bottom_up;
+    if (!request->sort && (request->fields || request->order || is_of_host)) {
+        request->sort = is_of_host ? "symbol" : "kernel";
     }
     settings->view.is_tree |= settings->view.is_bottom_up;
     if (settings->view.is_tree + settings->view.is_outliers + (request->sort != NULL) > 1) {
@@ -131,6 +133,7 @@ const struct command report_command = {
                 "  gpuperf report --sort shape --filter 'kernel=*gemm*' --format csv\n",
     .groups = {{options, offsetof(struct settings, request)},
                {view_options, offsetof(struct settings, view)},
+               {subject_options, offsetof(struct settings, input)},
                {input_options, offsetof(struct settings, input)},
                {listing_options, offsetof(struct settings, listing)}},
     .print_more_help = print_lists,

@@ -125,6 +125,7 @@ static int run_trial(struct trial *trial, FILE *stream) {
 static int run(void *untyped, char **operands) {
     struct settings *settings = untyped;
     settings->recording.command = operands;
+    imply_host_source(&settings->recording, "task-clock,page-faults,cycles,instructions");
     struct gp_error error;
     if (!check_recording(&settings->recording, "stat", &error) ||
         (settings->runs < 1 && !gp_fail_usage(&error, "--runs needs at least 1"))) {

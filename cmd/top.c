@@ -234,6 +234,12 @@ static int run(void *untyped, char **operands) {
         return watch_other(settings, pid);
     }
     settings->recording.command = operands;
+    imply_host_source(&settings->recording, NULL);
+    if (!settings->screen && gp_is_attached(&settings->recording.host)) {
+        settings->screen = settings->recording.host.sample_hz ? "cpu"
+                           : settings->recording.numa.parts   ? "numa"
+                                                              : "processes";
+    }
     if (pid > 0) {
         gp_fail_usage(&error, "what a running recording traces cannot be changed; give those "
                               "options to 'gpuperf record'");

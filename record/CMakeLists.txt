@@ -53,16 +53,20 @@ add_library(record STATIC
   nvml/source.c
   pending.c
   perf/chains.c
+  perf/counter.c
+  perf/counters.c
   perf/cpu.c
   perf/event_names.c
   perf/events.c
   perf/feed.c
+  perf/lineage.c
   perf/modules.c
   perf/open.c
   perf/pmu.c
   perf/python.c
   perf/python_code.c
   perf/python_lines.c
+  perf/range_events.c
   perf/records.c
   perf/ring.c
   perf/sampler.c

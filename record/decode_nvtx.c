@@ -98,6 +98,25 @@ void gp_decode_range_end(struct gp_decoder *decoder, const struct gp_range_end_m
     }
 }
 
+void gp_decode_range_count(struct gp_decoder *decoder, const struct gp_range_count_message *message,
+                           const struct gp_envelope *envelope) {
+    (void)envelope;
+    const struct gp_range_count *count = &message->count;
+    const struct waiting_range *range = gp_pending_find(&decoder->ranges, (int64_t)message->id);
+    if (!range || !range->has_begun ||
+        (uint64_t)count->event >= decoder->journal->event_names.count) {
+        return;
+    }
+    const struct gp_range_row *open = &range->row;
+    gp_write(decoder->writer, decoder->process,
+             &GP_ROW(perf_count, .start = open->start,
+                     .duration = gp_decoder_duration(decoder, open->start, message->time_ns),
+                     .name = decoder->journal->event_names.items[count->event],
+                     .thread = open->thread, .value = count->value, .enabled = count->enabled_ns,
+                     .running = count->running_ns, .depth = GP_MAX(message->depth, 0),
+                     .range = open->name, .domain = open->domain, .payload = open->payload));
+}
+
 void gp_visit_open_ranges(const struct gp_decoder *decoder, int64_t end_ns, gp_row_reader *visit,
                           void *context) {
     size_t position = 0;

@@ -18,6 +18,7 @@ struct gp_journal {
     struct gp_cubins *cubins;
     struct gp_roster roster;
     struct gp_pinned *pinned; // NULL unless --numa places pinned buffers.
+    GP_ARRAY(int64_t) event_names; // The text of each event of -e.
     gp_gpu_list gpus;
     int64_t recording;
     bool is_partial; // A notice has said so.

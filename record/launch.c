@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "cupti_search.h"
+#include "perf/counters.h"
 #include "transport.h"
 
 void gp_fill_standard_descriptors(void) {
@@ -52,6 +53,7 @@ static void set_environment(const struct gp_launch *launch) {
     if (gp_looks_inside(options)) {
         export_choice(&options->launches);
     }
+    gp_counters_export(&options->host);
     if (options->cupti) {
         char *absolute = realpath(options->cupti, NULL); // The command may change folder.
         setenv(GP_CUPTI_VARIABLE, absolute ? absolute : options->cupti, true);

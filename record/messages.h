@@ -31,7 +31,7 @@
     M(CALL, call) M(ENTER, enter) M(LEAVE, leave) M(WAIT, wait) M(CALLBACK, callback) \
     M(RANGE_BEGIN, range_begin) M(RANGE_END, range_end) M(MARK, mark) M(CATEGORY, category) \
     M(PLACE, place) M(STACK, stack) M(ORIGIN, origin) M(EXTERNAL, external) \
-    M(CUBIN, cubin)
+    M(CUBIN, cubin) M(RANGE_COUNT, range_count)
 // clang-format on
 
 #define GP_MESSAGE_CONSTANT(CONSTANT, name) GP_MESSAGE_##CONSTANT,
@@ -275,6 +275,31 @@ struct gp_range_begin_message {
 struct gp_range_end_message {
     int64_t time_ns;
     uint64_t id;
+};
+
+// The events of -e come to a collector in this variable: each of the next struct, in hex.
+#define GP_EVENTS_VARIABLE "GPUPERF_EVENTS"
+#define GP_MOST_RANGE_EVENTS 32
+
+struct gp_range_event {
+    uint32_t position;      // In the recorder's list.
+    uint32_t leads;         // A group, of itself and those that follow.
+    unsigned char attr[72]; // A perf_event_attr, up to config2.
+};
+
+struct gp_range_count {
+    int64_t event; // Its position.
+    int64_t value;
+    int64_t enabled_ns;
+    int64_t running_ns;
+};
+
+// Sent just before the range's end.
+struct gp_range_count_message {
+    uint64_t id;
+    int64_t time_ns;
+    int64_t depth;
+    struct gp_range_count count;
 };
 
 struct gp_mark_message {

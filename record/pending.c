@@ -23,6 +23,11 @@ void *gp_pending_at(struct gp_pending *pending, int64_t id, size_t size) {
     return memset(pending->items.bytes + offset, 0, size);
 }
 
+void *gp_pending_find(const struct gp_pending *pending, int64_t id) {
+    const int64_t *offset = gp_map_find(&pending->offsets, id);
+    return offset ? pending->items.bytes + *offset : NULL;
+}
+
 void gp_pending_remove(struct gp_pending *pending, int64_t id) {
     int64_t offset = gp_map_get(&pending->offsets, id, -1);
     if (offset >= 0) {

@@ -14,6 +14,8 @@ struct gp_pending {
 // The item with that id, zeroed if it is new, and good until the next call. NULL if a target has
 // left so many waiting that no more are taken.
 void *gp_pending_at(struct gp_pending *pending, int64_t id, size_t size);
+// Likewise, but NULL if there is none.
+void *gp_pending_find(const struct gp_pending *pending, int64_t id);
 void gp_pending_remove(struct gp_pending *pending, int64_t id);
 // Walks the items, starting from `*position` = 0. NULL at the end.
 void *gp_pending_next(const struct gp_pending *pending, size_t *position);

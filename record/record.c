@@ -340,6 +340,7 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     gp_cubins_free(recorder.journal.cubins);
     gp_symbols_free(recorder.journal.symbols);
     gp_roster_free(&recorder.journal.roster);
+    free(recorder.journal.event_names.items);
     gp_gpus_free(&recorder.journal.gpus);
     return has_run;
 }

@@ -12,6 +12,7 @@ struct gp_host {
     const struct gp_record_options *options;
     struct gp_journal *journal;
     struct gp_scope scope;
+    bool is_paused; // Outside a capture window.
     int wake_fd;
 };
 
@@ -25,7 +26,7 @@ struct gp_source {
     // Every `period_ns` inside a capture window.
     void (*tick)(void *state);
     int64_t period_ns;
-    // When a capture window ends or begins. A source starts inside one.
+    // When a capture window ends or begins. If it opens outside one, it is told so at once.
     void (*set_paused)(void *state, bool is_paused);
     // Writes what is left, and frees the state.
     void (*close)(void *state);
@@ -42,7 +43,6 @@ struct gp_open_source;
 struct gp_sources {
     struct gp_host host;
     GP_ARRAY(struct gp_open_source) open;
-    bool is_paused;
 };
 
 // `command` has been forked and waits to exec; or is 0 if there is none.

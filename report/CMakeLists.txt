@@ -56,6 +56,10 @@ add_library(report STATIC
   group/report.c
   group/spec.c
   health.c
+  host/events.c
+  host/facts.c
+  host/symbols.c
+  host/totals.c
   import/builder.c
   import/chrome/arguments.c
   import/chrome/document.c

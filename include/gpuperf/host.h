@@ -10,4 +10,7 @@
 #define GP_PROPERTY_CPU_SAMPLES "cpu_samples"
 #define GP_USER_ONLY "user space only"
 
+// With -p or -a: the pids, or "machine".
+#define GP_PROPERTY_WATCHED "watched"
+
 #endif

@@ -31,12 +31,18 @@ enum gp_graph_mode {
 
 #define GP_DEFAULT_SAMPLE_HZ 499 // A prime, so as not to keep step with the program.
 #define GP_MOST_PIDS 64
+#define GP_MOST_EVENTS 32
+#define GP_EVENT_LIST_BYTES 4096
 
 struct gp_host_options {
     int64_t sample_hz;            // 0 for no CPU samples.
     pid_t pids[GP_MOST_PIDS + 1]; // Running processes to watch. Ends with 0.
     bool is_system_wide;
+    char events[GP_EVENT_LIST_BYTES]; // As perf spells them, with commas between. May be empty.
 };
+
+// Finds the usage errors in a list of events. One that this machine lacks is none.
+bool gp_check_events(const char *list, struct gp_error *error);
 
 // Whether the host's sources watch something other than the command, of which there may be none.
 static inline bool gp_is_attached(const struct gp_host_options *host) {
@@ -102,7 +108,7 @@ static inline const char *gp_distortion(const struct gp_record_options *options)
 
 // Whether the host's side was asked for, so that a run with no CUDA is no surprise.
 static inline bool gp_wants_host(const struct gp_record_options *options) {
-    return options->host.sample_hz || options->numa.parts || gp_is_attached(&options->host);
+    return options->host.sample_hz || *options->host.events || options->numa.parts;
 }
 
 struct gp_record_summary {

@@ -20,11 +20,19 @@ struct gp_window {
     int64_t to_ns;
 };
 
+// Whose time reports, trees and flame graphs show.
+enum gp_subject_choice {
+    GP_SUBJECT_USUAL,
+    GP_SUBJECT_CPU,
+    GP_SUBJECT_OFF_CPU,
+};
+
 struct gp_selection_request {
     const char *time; // "FROM,TO" from the start of the trace, where either may be empty. Or NULL.
     const char *const *filters;
     size_t filter_count;
     const char *step; // A glob for the ranges that mark steps, or NULL to find them unaided.
+    enum gp_subject_choice subject;
 };
 
 // Finds the usage errors that need no trace, so that they are not kept waiting for an import.

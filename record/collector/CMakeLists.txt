@@ -5,6 +5,7 @@ add_library(collector MODULE
   buffers.c
   calls.c
   choice.c
+  counters.c
   courier.c
   entry.c
   flusher.c

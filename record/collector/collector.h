@@ -242,6 +242,14 @@ struct known_stream {
     bool is_per_thread;
 };
 
+// counters.c
+
+// `depth` is how many pushed ranges of its domain are around it. An id of 0 is ignored.
+void counters_begin(uint64_t id, bool is_pushed, int depth);
+void counters_end(uint64_t id, int64_t end_ns);
+// As this thread ends, or in the child of a fork.
+void counters_close(void);
+
 struct thread_state {
     struct gp_lane lane;
     char name[THREAD_NAME_SIZE];
@@ -251,6 +259,8 @@ struct thread_state {
     struct pushed_range *ranges;
     size_t range_count;
     size_t range_capacity;
+    struct thread_counters *counters;
+    bool has_tried_counters;
     struct gp_range_end_message late_ends[16];
     size_t late_end_count;
     struct known_stream streams[8];

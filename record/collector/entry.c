@@ -20,6 +20,7 @@ static void on_thread_exit(void *unused) {
     nvtx_send_late_ends();
     gp_lane_close(&this_thread.lane);
     stacks_on_thread_exit();
+    counters_close();
     free(this_thread.ranges);
     free(this_thread.threads_before_stage);
     this_thread = (struct thread_state){0};
@@ -35,6 +36,7 @@ static void on_fork_in_child(void) {
     collector.flusher.is_running = false;
     this_thread.lane = (struct gp_lane){0};
     this_thread.name[0] = '\0';
+    counters_close();
     for (size_t i = 0; i < this_thread.range_count; i++) {
         this_thread.ranges[i].id = 0;
     }

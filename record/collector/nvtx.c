@@ -90,18 +90,36 @@ static bool annotate(struct gp_outgoing *message, struct gp_annotation *annotati
     return is_sent;
 }
 
+// Each domain has a stack of its own; they share one array.
+static struct pushed_range *innermost(nvtxDomainHandle_t domain) {
+    for (size_t i = this_thread.range_count; i > 0; i--) {
+        if (this_thread.ranges[i - 1].domain == (const struct nvtx_domain *)domain) {
+            return &this_thread.ranges[i - 1];
+        }
+    }
+    return NULL;
+}
+
+static int next_depth(nvtxDomainHandle_t domain) {
+    const struct pushed_range *parent = innermost(domain);
+    return parent ? parent->depth + 1 : 0;
+}
+
 // Returns the range's id, or 0 if it was lost.
 static uint64_t begin(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event,
                       bool is_pushed) {
     struct gp_range_begin_message range = {.id = ++collector.next_id, .is_pushed = is_pushed};
     struct gp_outgoing *message = GP_OUTGOING(range, .if_lost = GP_LOSS_EVENT_NO_ROOM);
-    return annotate(message, &range.annotation, domain, event) ? range.id : 0;
+    uint64_t id = annotate(message, &range.annotation, domain, event) ? range.id : 0;
+    counters_begin(id, is_pushed, next_depth(domain));
+    return id;
 }
 
 // A range that lost its end would claim all later work, so an end that finds no room is kept.
 static void NVTX_API range_end(nvtxRangeId_t id) {
     struct thread_state *thread = &this_thread;
     struct gp_range_end_message end = {gp_now_ns(), id};
+    counters_end(id, end.time_ns);
     if (id && !link_send(GP_OUTGOING(end, .if_lost = GP_LOSS_DETAIL_NO_ROOM)) &&
         thread->late_end_count < COUNT_OF(thread->late_ends)) {
         thread->late_ends[thread->late_end_count++] = end;
@@ -123,16 +141,6 @@ static void NVTX_API domain_mark(nvtxDomainHandle_t domain, const nvtxEventAttri
     annotate(GP_OUTGOING(mark, .if_lost = GP_LOSS_DETAIL_NO_ROOM), &mark.annotation, domain, event);
 }
 
-// Each domain has a stack of its own; they share one array.
-static struct pushed_range *innermost(nvtxDomainHandle_t domain) {
-    for (size_t i = this_thread.range_count; i > 0; i--) {
-        if (this_thread.ranges[i - 1].domain == (const struct nvtx_domain *)domain) {
-            return &this_thread.ranges[i - 1];
-        }
-    }
-    return NULL;
-}
-
 static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
     struct thread_state *thread = &this_thread;
     if (thread->range_count == thread->range_capacity) {
@@ -144,10 +152,10 @@ static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttrib
         thread->ranges = ranges;
         thread->range_capacity = capacity;
     }
-    const struct pushed_range *parent = innermost(domain);
-    int depth = parent ? parent->depth + 1 : 0;
-    thread->ranges[thread->range_count++] = (struct pushed_range){
-        (const struct nvtx_domain *)domain, begin(domain, event, true), depth};
+    int depth = next_depth(domain);
+    uint64_t id = begin(domain, event, true);
+    thread->ranges[thread->range_count++] =
+        (struct pushed_range){(const struct nvtx_domain *)domain, id, depth};
     return depth;
 }
 

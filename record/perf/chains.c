@@ -168,8 +168,8 @@ static int64_t define_stack(struct gp_chains *chains, const struct gp_chain *cha
             read_lookup(writer, place);
         }
         for (size_t frame = place->frames.count; frame-- > 0;) {
-            stack = gp_define(writer,
-                              &GP_ROW(stack, .parent = stack, .frame = place->frames.items[frame]));
+            stack = gp_lease(writer,
+                             &GP_ROW(stack, .parent = stack, .frame = place->frames.items[frame]));
         }
     }
     return stack;

@@ -274,3 +274,15 @@ bool gp_perf_parse(const char *list, gp_perf_events *events, struct gp_error *er
     free(copy);
     return ok;
 }
+
+bool gp_check_events(const char *list, struct gp_error *error) {
+    gp_perf_events events = {0};
+    bool ok = gp_perf_parse(list, &events, error);
+    size_t count = 0;
+    for (size_t i = 0; i < events.count; i++) {
+        count += !i || strcmp(events.items[i].name, events.items[i - 1].name) != 0;
+    }
+    free(events.items);
+    return ok && (count <= GP_MOST_EVENTS ||
+                  gp_fail_usage(error, "-e takes at most %d events", GP_MOST_EVENTS));
+}

@@ -15,6 +15,7 @@ struct gp_registers {
      1ULL << PERF_REG_ARM64_PC)
 #define GP_DWARF_FP 29
 #define GP_DWARF_SP 31
+#define GP_DWARF_REGISTERS 31
 #define GP_LINK_OF(registers) ((registers)->link)
 #define GP_CODE_ADDRESS_MASK ((UINT64_C(1) << 48) - 1) // Above it, pointers are signed.
 #define GP_PTHREAD_TID_OFFSET 0xD0                     // In glibc.
@@ -26,6 +27,7 @@ struct gp_registers {
     (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP | 1ULL << PERF_REG_X86_IP)
 #define GP_DWARF_FP 6
 #define GP_DWARF_SP 7
+#define GP_DWARF_REGISTERS 16
 #define GP_LINK_OF(registers) 0
 #define GP_CODE_ADDRESS_MASK UINT64_MAX
 #define GP_PTHREAD_TID_OFFSET 0x2D0

@@ -1,6 +1,7 @@
 // Reads a module's segments, build id and unwind tables, and recognises a Python interpreter.
 #include "modules.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -65,7 +66,9 @@ static Elf *open_file(const char *path) {
 static void read_headers(struct gp_module *module) {
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++) {
-        if (segment.p_type == PT_LOAD) {
+        if (segment.p_type == PT_GNU_EH_FRAME) {
+            module->index_address = segment.p_vaddr;
+        } else if (segment.p_type == PT_LOAD) {
             GP_PUSH(module->code,
                     (struct gp_span){segment.p_offset, segment.p_offset + segment.p_filesz,
                                      segment.p_vaddr});
@@ -152,4 +155,34 @@ const unsigned char *gp_module_code(const struct gp_module *module, uint64_t add
         }
     }
     return NULL;
+}
+
+// The index is a sorted table of offsets from itself: a function's, and that of its unwind rules.
+uint64_t gp_module_function_start(const struct gp_module *module, uint64_t address) {
+    struct {
+        uint8_t version, pointer_form, count_form, entry_form;
+        uint32_t pointer, count;
+    } head;
+    int32_t entry[2];
+    const unsigned char *bytes = gp_module_code(module, module->index_address, sizeof head);
+    if (!bytes) {
+        return 0;
+    }
+    memcpy(&head, bytes, sizeof head);
+    bytes = gp_module_code(module, module->index_address + sizeof head, head.count * sizeof entry);
+    bool is_usual = head.count_form == DW_EH_PE_udata4 &&
+                    head.entry_form == (DW_EH_PE_datarel | DW_EH_PE_sdata4);
+    uint64_t found = 0;
+    for (size_t low = 0, high = bytes && is_usual ? head.count : 0; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        memcpy(entry, bytes + middle * sizeof entry, sizeof entry);
+        uint64_t start = module->index_address + (uint64_t)(int64_t)entry[0];
+        if (start <= address) {
+            found = start;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
 }

@@ -13,9 +13,10 @@ struct gp_module {
     const char *path; // Or what the kernel calls a mapping of no file, such as [vdso].
     int64_t number;
     bool is_read;
-    Elf *elf;       // NULL if it cannot be read.
-    void *image;    // The vdso's.
-    Dwarf_CFI *cfi; // Or NULL.
+    Elf *elf;               // NULL if it cannot be read.
+    void *image;            // The vdso's.
+    Dwarf_CFI *cfi;         // Or NULL.
+    uint64_t index_address; // Of .eh_frame_hdr, or 0.
     char build_id[GP_BUILD_ID_DIGITS + 1];
     gp_spans code; // By offset in the file. Each value is the address of its start.
     // If it is CPython's.
@@ -36,6 +37,8 @@ void gp_modules_free(struct gp_modules *modules);
 
 // Reads the module if need be. Where that fails, the offset stands for the address.
 uint64_t gp_module_address(struct gp_module *module, uint64_t offset);
+// Where the unwind tables say that the function at the address begins, or 0.
+uint64_t gp_module_function_start(const struct gp_module *module, uint64_t address);
 // The instructions there, or NULL.
 const unsigned char *gp_module_code(const struct gp_module *module, uint64_t address, size_t size);
 

@@ -1,8 +1,6 @@
 // Applies the rules, frame after frame, until the outermost or the end of the copy.
 #include "unwind.h"
 
-#define LARGEST_FUNCTION_BYTES (16 << 10)
-
 struct walk {
     struct gp_unwind_rules *rules;
     const struct gp_space *space;
@@ -30,41 +28,66 @@ static uint64_t value_of(const struct walk *walk, struct gp_operand operand, uin
 }
 
 #ifdef __x86_64__
-// A direct call must be to a function that holds the callee's place, or to a linkage table's jump.
-static bool may_have_called(struct gp_location after, struct gp_location callee) {
-    const unsigned char *code = gp_module_code(after.module, after.address - 7, 7);
+#define PROLOGUE_BYTES 64
+
+// The function that the instruction before the address calls; 0 if that is not a direct call, or
+// UINT64_MAX if it is no call.
+static uint64_t target_of_call(struct gp_location after) {
+    const unsigned char *code =
+        after.module ? gp_module_code(after.module, after.address - 7, 7) : NULL;
     if (code && code[2] == 0xE8) {
         int32_t distance;
         memcpy(&distance, code + 3, sizeof distance);
-        uint64_t target = after.address + (uint64_t)(int64_t)distance;
-        const unsigned char *entry = gp_module_code(after.module, target, 7);
-        return (after.module == callee.module &&
-                callee.address - target < LARGEST_FUNCTION_BYTES) ||
-               (entry && memmem(entry, 7, "\xFF\x25", 2));
+        return after.address + (uint64_t)(int64_t)distance;
     }
     for (size_t i = 0; code && i < 6; i++) {
         if (code[i] == 0xFF && (code[i + 1] >> 3 & 7) == 2) {
-            return true;
+            return 0;
         }
     }
-    return false;
+    return UINT64_MAX;
 }
 
-// /proc gives a blocked thread's stack pointer, but not its frame pointer. That points just below
-// the function's return address.
-static uint64_t search_for_fp(const struct walk *walk, struct gp_location location) {
+// What the function's first "sub $N, %rsp" takes.
+static uint64_t size_of_locals(struct gp_location location, uint64_t start) {
+    size_t size = GP_MIN(location.address - start, PROLOGUE_BYTES);
+    const unsigned char *code = gp_module_code(location.module, start, size + 8);
+    for (size_t i = 0; code && i < size; i++) {
+        bool is_short = memcmp(code + i, "\x48\x83\xEC", 3) == 0;
+        if (is_short || memcmp(code + i, "\x48\x81\xEC", 3) == 0) {
+            uint32_t bytes = 0;
+            memcpy(&bytes, code + i + 3, is_short ? 1 : sizeof bytes);
+            return bytes;
+        }
+    }
+    return 0;
+}
+
+// /proc gives a blocked thread's stack pointer, but not its frame pointer, which points just below
+// the return address. That is where the prologue puts it, unless the frame has grown since. A stack
+// is littered with old return addresses, so elsewhere only a call of this very function will do.
+static uint64_t search_for_fp(const struct walk *walk, struct gp_location location,
+                              struct gp_unwind_rule rule) {
+    uint64_t start = gp_module_function_start(location.module, location.address);
+    if (!start) {
+        return 0;
+    }
+    uint64_t least = walk->registers.sp + rule.saved_bytes + size_of_locals(location, start);
     uint64_t end = walk->stack->registers.sp + walk->stack->size;
-    for (uint64_t fp = walk->registers.sp; fp < end; fp += sizeof fp) {
+    for (uint64_t fp = least; fp < end; fp += sizeof fp) {
         struct gp_location after = gp_space_locate(walk->space, word_at(walk->stack, fp + 8));
-        if (after.module && may_have_called(after, location)) {
+        uint64_t target = target_of_call(after);
+        if (fp == least ? target != UINT64_MAX
+                        : after.module == location.module && target == start) {
             return fp;
         }
     }
     return 0;
 }
 #else
-static uint64_t search_for_fp(const struct walk *walk, struct gp_location location) {
-    (void)walk, (void)location;
+static uint64_t search_for_fp(const struct walk *walk, struct gp_location location,
+                              struct gp_unwind_rule rule) {
+    (void)walk, (void)location, (void)rule;
     return 0;
 }
 #endif
@@ -102,7 +125,7 @@ static void walk_copy(struct walk *walk, struct gp_native_stack *found) {
             return;
         }
         if (rule.frame.base == GP_BASE_FP && !walk->registers.fp && !walk->stack->registers.fp) {
-            walk->registers.fp = search_for_fp(walk, location);
+            walk->registers.fp = search_for_fp(walk, location, rule);
         }
         if (!step(walk, rule, found->count == 1)) {
             return;

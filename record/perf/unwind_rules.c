@@ -71,6 +71,12 @@ static struct gp_unwind_rule work_out(struct gp_location location) {
     int return_register = dwarf_frame_info(frame, NULL, NULL, &rule.is_signal);
     rule.return_address = saved_register(frame, return_register, &rule.is_outermost);
     rule.fp = saved_register(frame, GP_DWARF_FP, &is_undefined);
+    for (int number = 0; rule.frame.base == GP_BASE_FP && number < GP_DWARF_REGISTERS; number++) {
+        struct gp_operand saved = saved_register(frame, number, &is_undefined);
+        if (saved.base == GP_BASE_FRAME) {
+            rule.saved_bytes = GP_MAX(rule.saved_bytes, (int64_t)rule.fp.offset - saved.offset);
+        }
+    }
     free(frame);
     return rule;
 }

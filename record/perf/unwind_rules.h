@@ -23,6 +23,7 @@ struct gp_unwind_rule {
     struct gp_operand frame;          // With no base, the rule is beyond us.
     struct gp_operand return_address; // With none, it is still in the link register.
     struct gp_operand fp;             // With none, it is unchanged.
+    uint8_t saved_bytes;              // Of the registers that were pushed after the frame pointer.
     bool is_outermost;
     bool is_signal; // The caller was interrupted, and made no call.
 };

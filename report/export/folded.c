@@ -1,7 +1,6 @@
 // Folded stacks, for flame graphs: a line for each stack, outermost first, and its GPU nanoseconds.
 #include "export/export.h"
 #include "gpuperf/text.h"
-#include "gpuperf/views.h"
 #include "stacks/profile.h"
 
 // A semicolon would end the frame, and a line break the stack.
@@ -39,8 +38,8 @@ static int compare_lines(const void *left, const void *right) {
 
 bool gp_export_folded(struct gp_export *job, struct gp_error *error) {
     (void)error;
-    if (gp_missing_stacks_advice(job->trace)) {
-        job->warn("%s", gp_missing_stacks_advice(job->trace));
+    if (gp_profile_advice(job->events.selection)) {
+        job->warn("%s", gp_profile_advice(job->events.selection));
     }
     struct gp_profile profile = gp_make_profile(job->events.selection, job->events.processes);
     char **titles = gp_allocate(profile.frames.count + 1, sizeof *titles);

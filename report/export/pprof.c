@@ -1,7 +1,7 @@
 // A profile in pprof's format, profile.proto, with two values for each stack: how many operations
 // it launched, and their GPU time.
 #include "export/export.h"
-#include "gpuperf/views.h"
+#include "host/symbols.h"
 #include "output/escape.h"
 #include "output/protobuf.h"
 #include "stacks/profile.h"
@@ -101,14 +101,18 @@ static void put_sample(struct gp_output *bytes, const struct gp_profile *profile
 
 bool gp_export_pprof(struct gp_export *job, struct gp_error *error) {
     (void)error;
-    if (gp_missing_stacks_advice(job->trace)) {
-        job->warn("%s", gp_missing_stacks_advice(job->trace));
+    if (gp_profile_advice(job->events.selection)) {
+        job->warn("%s", gp_profile_advice(job->events.selection));
     }
     struct gp_profile profile = gp_make_profile(job->events.selection, job->events.processes);
     struct encoder encoder = {0};
     string_index(&encoder, ""); // The format requires it to be first.
-    put_sample_type(&encoder, "operations", "count");
-    put_sample_type(&encoder, "gpu", "nanoseconds"); // pprof shows the last by default.
+    gp_kind_set kinds = gp_subject_kinds(job->events.selection);
+    bool is_cpu = kinds == GP_KIND_BIT(GP_SAMPLE);
+    bool is_gpu = kinds == GP_GPU_KINDS;
+    put_sample_type(&encoder, is_gpu ? "operations" : is_cpu ? "samples" : "switches", "count");
+    // pprof shows the last by default.
+    put_sample_type(&encoder, is_gpu ? "gpu" : is_cpu ? "cpu" : "off_cpu", "nanoseconds");
     put_mapping(&encoder.bytes);
     for (size_t i = 0; i < profile.frames.count; i++) {
         put_location(&encoder, (int64_t)i + 1, &profile.frames.items[i].description);

@@ -1,6 +1,8 @@
 // Hashes each row's keys to its group on every core, and merges the cores' groups.
 #include "groups.h"
 
+#include "host/events.h"
+#include "host/symbols.h"
 #include "measures.h"
 
 #define FIRST_SLOT_BITS 12
@@ -20,7 +22,9 @@ static struct gp_groups no_groups(const struct gp_plan *plan) {
         bool is_needed = !gp_sum_measures[sum] || (plan->measures & gp_sum_measures[sum]);
         groups.sum_positions[sum] = is_needed ? kept++ : -1;
     }
-    groups.group_size = sizeof(struct gp_group) + kept * sizeof(struct gp_sum);
+    groups.first_event_sum = kept;
+    groups.group_size =
+        sizeof(struct gp_group) + (kept + gp_event_sum_count(plan->events)) * sizeof(struct gp_sum);
     groups.slots = gp_allocate((size_t)1 << groups.slot_bits, sizeof *groups.slots);
     return groups;
 }
@@ -100,7 +104,9 @@ static struct gp_rows rows_with_value(struct gp_rows rows, const int64_t *values
 static struct gp_rows find_groups(struct worker *worker, struct gp_view *view) {
     const struct gp_plan *plan = &worker->groups.plan;
     enum gp_kind kind = gp_view_chunk(view)->kind;
-    struct gp_rows rows = gp_view_rows(view);
+    struct gp_rows rows = plan->events && (kind == GP_PERF_COUNT || kind == GP_RANGE)
+                              ? gp_rows_for_events(plan, view, worker->rows)
+                              : gp_view_rows(view);
     const int64_t *columns[GP_MOST_KEYS] = {0};
     for (size_t i = 0; i < plan->key_count; i++) {
         const struct gp_key *key = plan->keys[i];
@@ -131,13 +137,19 @@ static void visit(const void *context, void *state, struct gp_view *view) {
     }
     struct gp_tally tally = {&worker->groups, view, find_groups(worker, view), worker->targets,
                              worker->scratch[0]};
-    if (gp_view_chunk(view)->kind == GP_RANGE) {
-        gp_tally_ranges(&tally);
+    enum gp_kind kind = gp_view_chunk(view)->kind;
+    if (kind == GP_RANGE || kind == GP_PERF_COUNT) {
+        if (kind == GP_RANGE && (plan->measures & GP_MEASURE_RANGES)) {
+            gp_tally_ranges(&tally);
+        }
+        if (plan->events) {
+            gp_tally_events(&tally);
+        }
         return;
     }
     gp_tally_rows(&tally);
     if (plan->measures & GP_MEASURE_INCLUSIVE) {
-        gp_tally_inclusive(&tally);
+        (gp_is_by_frame(plan) ? gp_tally_callers : gp_tally_inclusive)(&tally);
     }
 }
 
@@ -173,8 +185,9 @@ static void merge(void *context, void *state) {
 struct gp_groups gp_group_rows(const struct gp_selection *selection, const struct gp_plan *plan) {
     struct gp_groups groups = no_groups(plan);
     gp_kind_set ranges = plan->measures & GP_MEASURE_RANGES ? GP_KIND_BIT(GP_RANGE) : 0;
-    gp_scan(selection, &(struct gp_scanner){plan->kinds | ranges, &groups, sizeof(struct worker),
-                                            visit, merge});
+    gp_kind_set counts = plan->events ? GP_KIND_BIT(GP_RANGE) | GP_KIND_BIT(GP_PERF_COUNT) : 0;
+    gp_scan(selection, &(struct gp_scanner){plan->kinds | ranges | counts, &groups,
+                                            sizeof(struct worker), visit, merge});
     return groups;
 }
 

@@ -21,7 +21,8 @@ enum gp_measure {
     GP_MEASURE_FAILURES = 1 << 6,
     GP_MEASURE_HOLD = 1 << 7,
     GP_MEASURE_RANGES = 1 << 8,    // The ranges themselves, beside the work in them.
-    GP_MEASURE_INCLUSIVE = 1 << 9, // Only when the one key is a range.
+    GP_MEASURE_INCLUSIVE = 1 << 9, // Only when the one key is a range, or the keys are a frame's.
+    GP_MEASURE_EVENTS = 1 << 10,
 };
 
 struct gp_plan {
@@ -29,6 +30,7 @@ struct gp_plan {
     size_t key_count;
     gp_kind_set kinds; // Those that are counted.
     unsigned measures;
+    const struct gp_events *events; // Those of -e, if they are to be summed too.
 };
 
 // A sum of the values that were known, and how many those were.
@@ -77,6 +79,7 @@ struct gp_group {
 struct gp_groups {
     struct gp_plan plan;
     int sum_positions[GP_SUM_COUNT]; // -1 for one that is not kept.
+    size_t first_event_sum;
     size_t group_size;
     size_t count;
     struct gp_buffer groups;

@@ -80,7 +80,7 @@ const struct gp_metric gp_metrics[] = {
     {{"share_percent", "share", GP_CELL_PERCENT, 2, NULL},
      "Of the total of all the report's rows", 0, share, GP_SUM_TIME, GP_USUAL},
     {{"inclusive_ns", "inclusive", GP_CELL_DURATION, 1, NULL},
-     "The total with the work of nested ranges", GP_MEASURE_INCLUSIVE, total_time, GP_SUM_INCLUSIVE, GP_USUAL},
+     "The total with that of nested ranges, or of the functions called", GP_MEASURE_INCLUSIVE, total_time, GP_SUM_INCLUSIVE, GP_USUAL},
     {{"mean_ns", "mean", GP_CELL_DURATION, 3, NULL},
      "The mean duration", 0, mean, GP_SUM_TIME, GP_USUAL},
     {{"min_ns", "min", GP_CELL_DURATION, 9, NULL},
@@ -118,10 +118,11 @@ const struct gp_metric gp_metrics[] = {
     {.meaning = NULL},
 };
 // clang-format on
-_Static_assert(GP_COUNT_OF(gp_metrics) <= GP_MOST_METRICS, "a report must have room for all");
+_Static_assert(GP_COUNT_OF(gp_metrics) <= GP_MOST_OWN_METRICS, "a report must have room for all");
 
-const struct gp_metric *gp_find_metric(const char *name, struct gp_suggestion *suggestion) {
-    for (const struct gp_metric *metric = gp_metrics; metric->meaning; metric++) {
+const struct gp_metric *gp_find_metric(const struct gp_metric *table, const char *name,
+                                       struct gp_suggestion *suggestion) {
+    for (const struct gp_metric *metric = table; metric->meaning; metric++) {
         if (strcasecmp(metric->column.heading, name) == 0 ||
             strcmp(metric->column.member, name) == 0) {
             return metric;

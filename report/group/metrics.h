@@ -16,6 +16,7 @@ enum gp_metric_standing {
     GP_USUAL,        // Shown whenever its measure suits the report.
     GP_FIXED,        // Also in JSON, whatever --fields says.
     GP_WHEN_NONZERO, // A table leaves it out unless some row has it.
+    GP_WHEN_PARTIAL, // Likewise, unless some row has less than 100%.
 };
 
 struct gp_metric {
@@ -28,12 +29,20 @@ struct gp_metric {
     enum gp_metric_standing standing;
 };
 
-#define GP_MOST_METRICS 32
+#define GP_MOST_OWN_METRICS 32
+#define GP_MOST_METRICS 100 // With those of a trace's events.
 
 // In the order of their columns. Ends with one that has no meaning.
 extern const struct gp_metric gp_metrics[];
 
-// By heading or member. NULL, having offered each name to `suggestion`, if there is none.
-const struct gp_metric *gp_find_metric(const char *name, struct gp_suggestion *suggestion);
+// Less than GP_MOST_METRICS.
+static inline size_t gp_metric_number(const struct gp_metric *metric) {
+    return metric->measure == GP_MEASURE_EVENTS ? GP_MOST_OWN_METRICS + (size_t)metric->parameter
+                                                : (size_t)(metric - gp_metrics);
+}
+
+// By heading or member. NULL, having offered each name to `suggestion`, if the table has none.
+const struct gp_metric *gp_find_metric(const struct gp_metric *table, const char *name,
+                                       struct gp_suggestion *suggestion);
 
 #endif

@@ -2,6 +2,9 @@
 #include "report.h"
 
 #include "gpuperf/health.h"
+#include "host/events.h"
+#include "host/facts.h"
+#include "host/symbols.h"
 #include "scan/labels.h"
 
 #define ROWS_ON_A_TERMINAL 40
@@ -105,9 +108,12 @@ void gp_report_free(struct gp_report *report) {
 
 static bool is_worth_a_column(const struct gp_report *report, const struct gp_metric *metric,
                               size_t rows) {
-    bool is_worth = report->spec.has_chosen_fields || metric->standing != GP_WHEN_NONZERO;
+    bool is_worth = report->spec.has_chosen_fields ||
+                    (metric->standing != GP_WHEN_NONZERO && metric->standing != GP_WHEN_PARTIAL);
     for (size_t i = 0; !is_worth && i < rows; i++) {
-        is_worth = figure(report, report->ranking[i], metric) > 0;
+        int64_t value = figure(report, report->ranking[i], metric);
+        is_worth = metric->standing == GP_WHEN_PARTIAL ? value != GP_NULL && gp_to_real(value) < 100
+                                                       : value > 0;
     }
     return is_worth;
 }
@@ -121,7 +127,7 @@ static size_t choose_fields(const struct gp_page *page, const struct gp_report *
         const struct gp_metric *metric = report->spec.fields[i];
         if (!gp_page_is_text(page) || is_worth_a_column(report, metric, rows)) {
             fields[count++] = metric;
-            is_chosen[metric - gp_metrics] = true;
+            is_chosen[gp_metric_number(metric)] = true;
         }
     }
     for (size_t i = 0; page->listing.format == GP_FORMAT_JSON && gp_metrics[i].meaning; i++) {
@@ -154,7 +160,8 @@ void gp_print_rows(struct gp_page *page, const struct gp_report *report, const c
     }
     for (size_t i = 0; i < field_count; i++) {
         columns[first_field + i] = fields[i]->column;
-        if (report->spec.has_chosen_fields || report->spec.is_asked_for[fields[i] - gp_metrics]) {
+        if (report->spec.has_chosen_fields ||
+            report->spec.is_asked_for[gp_metric_number(fields[i])]) {
             columns[first_field + i].sacrifice = 0;
         }
     }
@@ -191,8 +198,12 @@ static const char *noun_for(enum gp_kind kind, bool is_plural) {
 char *gp_counted_things(const struct gp_report *report) {
     gp_kind_set kinds = report->spec.plan.kinds;
     bool is_plural = report->calls != 1;
-    if (kinds == GP_GPU_KINDS) {
-        return gp_format("GPU operation%s", is_plural ? "s" : "");
+    if (kinds == GP_GPU_KINDS || kinds == GP_KIND_BIT(GP_SAMPLE) ||
+        kinds == GP_KIND_BIT(GP_SWITCH)) {
+        return gp_format("%s", gp_subject_noun(kinds, is_plural));
+    }
+    if (!kinds && report->spec.plan.events) {
+        return gp_format("counts");
     }
     char *things = NULL;
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
@@ -234,18 +245,22 @@ static void print_text(struct gp_page *page, const struct gp_report *report, siz
     gp_kind_set kinds = report->spec.plan.kinds;
     char *things = gp_counted_things(report);
     bool is_on_cpu = !(kinds & (GP_GPU_KINDS | GP_KIND_BIT(GP_MIGRATION)));
-    const char *clock = is_on_cpu ? "CPU " : kinds & ~GP_GPU_KINDS ? "" : "GPU ";
+    const char *clock = kinds == GP_KIND_BIT(GP_SWITCH) ? ""
+                        : is_on_cpu                     ? "CPU "
+                        : kinds & ~GP_GPU_KINDS         ? ""
+                                                        : "GPU ";
     if (report->groups.count) {
         char *title = gp_format("%s %s; shares are of the summed %stime, %s",
                                 gp_show_count(report->calls).text, things, clock,
                                 gp_show_duration(report->total_ns).text);
-        gp_print_rows(page, report, "rows", title, limit);
+        gp_print_rows(page, report, "rows", kinds ? title : NULL, limit);
         free(title);
     } else {
         gp_page_paragraph(page, GP_PLAIN, "No %s match; 'gpuperf info' says what the trace holds.",
                           things);
     }
     print_notes(page, report, limit);
+    gp_print_host_notes(page, report->trace, kinds);
     free(things);
 }
 
@@ -287,6 +302,9 @@ bool gp_print_report(const struct gp_selection *selection, const struct gp_repor
     }
     if (listing->format == GP_FORMAT_JSON) {
         put_totals(&page.json, &report);
+    }
+    if (spec.plan.events) {
+        gp_describe_events(&page, selection, &spec.plan);
     }
     gp_page_close(&page);
     gp_report_free(&report);

@@ -10,8 +10,9 @@ struct gp_report_spec {
     const struct gp_metric *fields[GP_MOST_METRICS];
     size_t field_count;
     bool has_chosen_fields;
-    bool is_asked_for[GP_MOST_METRICS]; // Beside the usual fields, by position in gp_metrics.
-    const struct gp_metric *order;      // NULL to order by a key.
+    bool is_asked_for[GP_MOST_METRICS]; // Beside the usual fields, by gp_metric_number.
+    bool may_name_events;          // With no trace yet, an unknown field may turn out to be one.
+    const struct gp_metric *order; // NULL to order by a key.
     size_t order_key;
     bool is_ascending;
 };

@@ -1,6 +1,8 @@
 // Parses --sort, --fields and --order, and decides which rows a combination of keys counts.
 #include "report.h"
 
+#include "host/events.h"
+#include "host/symbols.h"
 #include "scan/filter.h"
 
 // So few take a tenth of a second to join to their calls.
@@ -37,9 +39,13 @@ static bool add_key(struct gp_report_spec *spec, const char *word, struct gp_err
     return true;
 }
 
-static const struct gp_metric *find_field(const char *word, struct gp_error *error) {
+static const struct gp_metric *find_field(const struct gp_report_spec *spec, const char *word,
+                                          struct gp_error *error) {
     struct gp_suggestion suggestion = {.typed = word};
-    const struct gp_metric *metric = gp_find_metric(word, &suggestion);
+    const struct gp_events *events = spec->plan.events;
+    const struct gp_metric *metric =
+        events ? gp_find_metric(events->metrics, word, &suggestion) : NULL;
+    metric = metric ? metric : gp_find_metric(gp_metrics, word, &suggestion);
     if (!metric && suggestion.best) {
         gp_fail_usage(error, "unknown field '%s'; did you mean '%s'?", word, suggestion.best);
     } else if (!metric) {
@@ -60,7 +66,7 @@ static bool add_field(struct gp_report_spec *spec, const char *word, struct gp_e
     if (key_position(&spec->plan, word) < spec->plan.key_count) {
         return true; // Keys are always shown.
     }
-    const struct gp_metric *metric = find_field(word, error);
+    const struct gp_metric *metric = find_field(spec, word, error);
     for (size_t i = 0; metric && i < spec->field_count; i++) {
         if (spec->fields[i] == metric) {
             return gp_fail_usage(error, "--fields names %s twice", word);
@@ -69,21 +75,24 @@ static bool add_field(struct gp_report_spec *spec, const char *word, struct gp_e
     if (metric) {
         spec->fields[spec->field_count++] = metric;
     }
-    return metric;
+    return metric || spec->may_name_events;
 }
 
 static bool parse_order(struct gp_report_spec *spec, const char *order, struct gp_error *error) {
-    const char *colon = strchrnul(order, ':');
+    const char *colon = strrchr(order, ':');
+    bool may_be_modifier = colon && (spec->plan.events || spec->may_name_events) &&
+                           !colon[1 + strspn(colon + 1, "ukhpGHD")];
+    colon = colon && !may_be_modifier ? colon : strchr(order, '\0');
     if (*colon && strcmp(colon, ":asc") != 0 && strcmp(colon, ":desc") != 0) {
         return gp_fail_usage(error, "--order may end in :asc or :desc, not '%s'", colon);
     }
     char *word = gp_format("%.*s", (int)(colon - order), order);
     spec->order_key = key_position(&spec->plan, word);
     bool is_key = spec->order_key < spec->plan.key_count;
-    spec->order = is_key ? NULL : find_field(word, error);
+    spec->order = is_key ? NULL : find_field(spec, word, error);
     spec->is_ascending = *colon ? colon[1] == 'a' : is_key;
     free(word);
-    return is_key || spec->order;
+    return is_key || spec->order || spec->may_name_events;
 }
 
 // The kinds that the keys name, or else those that the filters do; failing both, calls if `api` or
@@ -92,7 +101,7 @@ static gp_kind_set counted_kinds(const struct gp_plan *plan, const struct gp_sel
     gp_kind_set named = 0;
     bool is_on_gpu = false;
     bool is_of_calls = false;
-    gp_kind_set shared = GP_GPU_KINDS;
+    gp_kind_set shared = gp_subject_kinds(selection);
     for (size_t i = 0; i < plan->key_count; i++) {
         const struct gp_key *key = plan->keys[i];
         named |= key->names_kind ? key->kinds : 0;
@@ -106,8 +115,16 @@ static gp_kind_set counted_kinds(const struct gp_plan *plan, const struct gp_sel
         filtered |= filter->key->names_kind && !filter->is_negated ? filter->key->kinds : 0;
         is_on_gpu |= !filter->is_negated && !gp_key_applies(filter->key, GP_API);
     }
-    if (named || filtered) {
-        return named ? named : filtered;
+    gp_kind_set chosen = named ? named : filtered;
+    // Samples and switches share some keys, but their times do not add up.
+    if ((chosen & GP_HOST_KINDS) == GP_HOST_KINDS) {
+        bool is_off_cpu = gp_subject_kinds(selection) == GP_KIND_BIT(GP_SWITCH) ||
+                          key_position(plan, "switch") < plan->key_count ||
+                          key_position(plan, "syscall") < plan->key_count;
+        chosen &= ~GP_KIND_BIT(is_off_cpu ? GP_SAMPLE : GP_SWITCH);
+    }
+    if (chosen) {
+        return chosen;
     }
     return is_of_calls && !is_on_gpu ? GP_KIND_BIT(GP_API) : shared;
 }
@@ -115,7 +132,7 @@ static gp_kind_set counted_kinds(const struct gp_plan *plan, const struct gp_sel
 static unsigned usual_measures(const struct gp_plan *plan, bool always_joins) {
     gp_kind_set with_bytes =
         GP_KIND_BIT(GP_MEMCPY) | GP_KIND_BIT(GP_MEMSET) | GP_KIND_BIT(GP_MIGRATION);
-    unsigned measures = GP_MEASURE_SPREAD;
+    unsigned measures = plan->kinds == GP_KIND_BIT(GP_SAMPLE) ? 0 : GP_MEASURE_SPREAD;
     if ((plan->kinds & with_bytes) && plan->kinds != GP_GPU_KINDS) {
         measures |= GP_MEASURE_BYTES;
     }
@@ -137,23 +154,64 @@ static unsigned usual_measures(const struct gp_plan *plan, bool always_joins) {
         suits_ranges &= gp_key_applies(plan->keys[i], GP_RANGE) && !plan->keys[i]->is_on_gpu;
     }
     measures |= has_range && suits_ranges ? GP_MEASURE_RANGES : 0;
-    return measures | (has_range && plan->key_count == 1 ? GP_MEASURE_INCLUSIVE : 0);
+    return measures |
+           ((has_range && plan->key_count == 1) || gp_is_by_frame(plan) ? GP_MEASURE_INCLUSIVE : 0);
+}
+
+// Samples are all of one length; and a trace of counts alone has no time to show.
+static bool says_anything(const struct gp_plan *plan, const struct gp_metric *metric) {
+    const char *heading = metric->column.heading;
+    if (!plan->kinds && plan->events) {
+        return metric->measure == GP_MEASURE_RANGES;
+    }
+    return plan->kinds != GP_KIND_BIT(GP_SAMPLE) ||
+           (strcmp(heading, "mean") != 0 && strcmp(heading, "min") != 0 &&
+            strcmp(heading, "max") != 0);
 }
 
 // Keeps those that were asked for, and puts all in the table's order.
 static void add_usual_fields(struct gp_report_spec *spec, unsigned usual) {
     for (size_t i = 0; i < spec->field_count; i++) {
-        spec->is_asked_for[spec->fields[i] - gp_metrics] = true;
+        spec->is_asked_for[gp_metric_number(spec->fields[i])] = true;
     }
     if (spec->order) {
-        spec->is_asked_for[spec->order - gp_metrics] = true;
+        spec->is_asked_for[gp_metric_number(spec->order)] = true;
     }
     spec->field_count = 0;
-    for (size_t i = 0; gp_metrics[i].meaning; i++) {
-        if (spec->is_asked_for[i] || (gp_metrics[i].measure & usual) == gp_metrics[i].measure) {
-            spec->fields[spec->field_count++] = &gp_metrics[i];
+    for (const struct gp_metric *metric = gp_metrics; metric->meaning; metric++) {
+        if (spec->is_asked_for[gp_metric_number(metric)] ||
+            ((metric->measure & usual) == metric->measure && says_anything(&spec->plan, metric))) {
+            spec->fields[spec->field_count++] = metric;
         }
     }
+    for (size_t i = 0; spec->plan.events && spec->plan.events->metrics[i].meaning; i++) {
+        spec->fields[spec->field_count++] = &spec->plan.events->metrics[i];
+    }
+}
+
+// Decides what is counted. Returns the field to rank by, unless the user names one.
+static const char *choose_subject(struct gp_report_spec *spec,
+                                  const struct gp_selection *selection) {
+    struct gp_plan *plan = &spec->plan;
+    if (plan->key_count == 1 && key_position(plan, "symbol") == 0) {
+        add_key(spec, "file", NULL); // Many functions are called forward or main.
+    }
+    plan->kinds = counted_kinds(plan, selection);
+    spec->may_name_events = !selection && gp_suits_events(plan);
+    plan->events = selection && gp_suits_events(plan) ? gp_events_of(selection) : NULL;
+    bool has_rows = !plan->events;
+    for (int kind = 0; !has_rows && kind < GP_KIND_COUNT; kind++) {
+        has_rows = (plan->kinds & GP_KIND_BIT(kind)) && gp_trace_count(selection->trace, kind);
+    }
+    if (has_rows) {
+        return "total";
+    }
+    plan->kinds = 0;
+    size_t first = 0;
+    while (first + 1 < plan->events->count && plan->events->rows[first]->status != GP_NULL) {
+        first++;
+    }
+    return plan->events->metrics[first].column.member;
 }
 
 // Some figures mean something only beside certain keys.
@@ -185,12 +243,14 @@ static bool specify(struct gp_report_spec *spec, const struct gp_report_request 
                     struct gp_error *error) {
     bool adds_fields = request->fields && request->fields[0] == '+';
     *spec = (struct gp_report_spec){.has_chosen_fields = request->fields && !adds_fields};
-    if (!parse_list(spec, request->sort, add_key, error) ||
-        (request->fields && !parse_list(spec, request->fields + adds_fields, add_field, error)) ||
-        !parse_order(spec, request->order ? request->order : "total", error)) {
+    if (!parse_list(spec, request->sort, add_key, error)) {
         return false;
     }
-    spec->plan.kinds = counted_kinds(&spec->plan, selection);
+    const char *usual_order = choose_subject(spec, selection);
+    if ((request->fields && !parse_list(spec, request->fields + adds_fields, add_field, error)) ||
+        !parse_order(spec, request->order ? request->order : usual_order, error)) {
+        return false;
+    }
     unsigned usual = usual_measures(&spec->plan, always_joins);
     if (!spec->has_chosen_fields) {
         add_usual_fields(spec, usual);

@@ -22,6 +22,7 @@ struct gp_selection {
     GP_ARRAY(struct gp_filter) filters;
     gp_kind_set kinds; // Those whose rows could pass every clause.
     const char *step;
+    enum gp_subject_choice subject;
     struct gp_memos *memos;
 };
 

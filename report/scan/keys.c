@@ -3,6 +3,7 @@
 #include "keys.h"
 
 #include "gpuperf/text.h"
+#include "host/symbols.h"
 #include "labels.h"
 #include "numa/machine.h"
 #include "stacks/external.h"
@@ -13,7 +14,8 @@
 #define KIND(name) GP_KIND_BIT(GP_##name)
 #define KINDS_WITH_STREAM (GP_GPU_KINDS | KIND(CALLBACK) | KIND(WAIT))
 #define KINDS_WITH_CALL (KINDS_WITH_STREAM | KIND(API) | KIND(ALLOCATION) | KIND(OVERHEAD))
-#define KINDS_WITH_THREAD (KINDS_WITH_CALL | KIND(RANGE) | KIND(MARK))
+#define KINDS_WITH_THREAD (KINDS_WITH_CALL | KIND(RANGE) | KIND(MARK) | GP_HOST_KINDS)
+#define KINDS_WITH_COUNTS (KINDS_WITH_THREAD | KIND(PERF_COUNT))
 
 static const int64_t *repeat(struct gp_view *view, int64_t value, int64_t *scratch) {
     for (size_t row = 0, count = gp_view_chunk(view)->rows; row < count; row++) {
@@ -71,12 +73,18 @@ static const int64_t *range_field(struct gp_view *view, enum gp_range_scope scop
 }
 
 static const int64_t *ranges(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    if (gp_view_chunk(view)->kind == GP_PERF_COUNT) {
+        return gp_batch_column(gp_view_batch(view), GP_FIELD(perf_count, range));
+    }
     return range_field(view, key->scope, GP_FIELD(range, name), scratch);
 }
 
 static const int64_t *domains(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
     if (gp_view_chunk(view)->kind == GP_MARK) {
         return gp_batch_column(gp_view_batch(view), GP_FIELD(mark, domain));
+    }
+    if (gp_view_chunk(view)->kind == GP_PERF_COUNT) {
+        return gp_batch_column(gp_view_batch(view), GP_FIELD(perf_count, domain));
     }
     return range_field(view, key->scope, GP_FIELD(range, domain), scratch);
 }
@@ -151,9 +159,9 @@ static const int64_t *steps(const struct gp_key *key, struct gp_view *view, int6
 
 #define NAME_OF(kind) \
     .kinds = KIND(kind), .values = own_names, .label = gp_label_text, .names_kind = true
-#define RANGE_OF(which)                                                                     \
-    .kinds = KINDS_WITH_THREAD, .values = ranges, .label = gp_label_text, .is_range = true, \
-    .scope = (which)
+#define RANGE_OF(which)                                                                         \
+    .kinds = (which) == GP_ANY_RANGE ? KINDS_WITH_COUNTS : KINDS_WITH_THREAD, .values = ranges, \
+    .label = gp_label_text, .is_range = true, .scope = (which)
 
 const struct gp_key gp_keys[] = {
     {"kernel", "A kernel's name", NULL, NAME_OF(KERNEL), .is_function = true},
@@ -166,10 +174,10 @@ const struct gp_key gp_keys[] = {
      RANGE_OF(GP_ANNOTATION_RANGE)},
     {"operator", "The same, among a framework's operators alone", "(no operator)",
      RANGE_OF(GP_OPERATOR_RANGE)},
-    {"domain", "The NVTX domain of the innermost range", "(default)", KINDS_WITH_THREAD, domains,
+    {"domain", "The NVTX domain of the innermost range", "(default)", KINDS_WITH_COUNTS, domains,
      gp_label_text, .scope = GP_ANY_RANGE},
     {"caller", "The line of the user's own code that launched the work", "(no caller)",
-     KINDS_WITH_CALL, .values = callers, .label = gp_label_site},
+     KINDS_WITH_CALL | GP_HOST_KINDS, .values = callers, .label = gp_label_site},
     {"allocation", "The line that allocated memory; alone, its peak and what it never freed",
      "(no caller)", KIND(ALLOCATION), allocations, gp_label_site, .names_kind = true,
      .is_required = true},
@@ -192,8 +200,16 @@ const struct gp_key gp_keys[] = {
     {"process", "The process", NULL, GP_EVERY_KIND, processes, gp_label_process,
      .is_numbered = true},
     {"thread", "The thread that launched the work, or ran the call or callback", NULL,
-     KINDS_WITH_THREAD | KIND(NUMA_RUN) | KIND(NUMA_SAMPLE) | KIND(NUMA_TRAFFIC), threads,
-     gp_label_thread, .is_numbered = true},
+     KINDS_WITH_COUNTS | KIND(NUMA_RUN) | KIND(NUMA_SAMPLE) | KIND(NUMA_TRAFFIC), threads, gp_label_thread, .is_numbered = true},
+    {"pool", "The thread's name, without a number at its end", NULL, KINDS_WITH_COUNTS,
+     .values = gp_pool_values, .label = gp_label_pool},
+    {"symbol", "The function, native or Python, that a CPU sample fell in", "(unknown)",
+     GP_HOST_KINDS, gp_symbol_values, gp_label_text, .names_kind = true, .is_function = true},
+    {"file", "That function's program, library or script", NULL, GP_HOST_KINDS, gp_file_values,
+     gp_label_file, .names_kind = true},
+    {"switch", "Why a thread was off the CPU: blocked or preempted", NULL, NAME_OF(SWITCH)},
+    {"syscall", "The system call that it blocked in", NULL, KIND(SWITCH), gp_system_call_values,
+     gp_label_text, .names_kind = true},
     {"kind", "kernel, memcpy, memset, graph, api, range...", NULL, GP_EVERY_KIND, kinds,
      gp_label_kind, .is_on_gpu = true},
     {"callback", "A host function's or stream callback's symbol", NULL, NAME_OF(CALLBACK),

@@ -83,6 +83,7 @@ struct gp_selection *gp_selection_create(const struct gp_trace *trace,
     struct gp_selection *selection = gp_allocate(1, sizeof *selection);
     selection->trace = trace;
     selection->step = request->step;
+    selection->subject = request->subject;
     selection->memos = gp_memos_create();
     selection->has_window = asked.from_ns != GP_NULL || asked.to_ns != GP_NULL;
     selection->window = (struct gp_window){

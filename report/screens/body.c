@@ -42,12 +42,12 @@ char *gp_body_name(const struct gp_body *body, const struct gp_body_row *row) {
 // A list that lacks the place's figure is ranked by its total.
 static void rank(struct gp_report *report, const struct gp_place *place) {
     struct gp_report_spec *spec = &report->spec;
-    spec->order = gp_find_metric("total", &(struct gp_suggestion){.typed = ""});
+    spec->order = gp_find_metric(gp_metrics, "total", &(struct gp_suggestion){.typed = ""});
     for (size_t i = 0; i < spec->field_count; i++) {
         spec->order = spec->fields[i] == place->order ? place->order : spec->order;
     }
     memset(spec->is_asked_for, 0, sizeof spec->is_asked_for);
-    spec->is_asked_for[spec->order - gp_metrics] = true;
+    spec->is_asked_for[gp_metric_number(spec->order)] = true;
     spec->order = place->is_by_name ? NULL : spec->order;
     spec->order_key = 0;
     spec->is_ascending = place->is_by_name != place->is_reversed;

@@ -42,6 +42,11 @@ const struct gp_screen gp_screens[] = {
      .needs_stacks = true},
     {"stacks", "GPU work, above the whole stacks that launched it",
      .print = print_stacks, .needs_stacks = true},
+    {"cpu", "CPU samples, by function and by thread, with --cpu",
+     .lists = {{"symbol,file", "total,share,inclusive", KIND(SAMPLE), .next = "cpu"},
+               {"thread", "total,share", KIND(SAMPLE), .next = "cpu"}}},
+    {"waits", "Where threads were blocked or pre-empted, with --cpu",
+     .lists = {{"switch,syscall,caller", BRIEF, KIND(SWITCH), .next = NULL}}},
     {"numa", "Where threads, pages and pinned buffers are, with --numa",
      .print = gp_show_locality},
 };

@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+#include "gpuperf/views.h"
+#include "host/facts.h"
+#include "host/symbols.h"
 #include "scan/arithmetic.h"
 #include "scan/names.h"
 
@@ -41,7 +44,10 @@ static void weigh_rows(const void *context, void *state, struct gp_view *view) {
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = rows.items[i];
         int64_t name = names[row] == GP_NULL ? GP_UNNAMED_FRAME : gp_named_frame(names[row]);
-        add_weight(&worker->profile, gp_paths_extend(&worker->profile.paths, paths[row], name),
+        bool is_whole = gp_view_chunk(view)->kind == GP_SAMPLE && paths[row] != GP_NULL;
+        add_weight(&worker->profile,
+                   is_whole ? paths[row]
+                            : gp_paths_extend(&worker->profile.paths, paths[row], name),
                    (struct gp_weight){1, GP_MAX(durations[row], 0)});
     }
 }
@@ -69,6 +75,9 @@ static void merge_tree(void *context, void *state) {
     struct job *job = context;
     struct gp_profile *part = &((struct worker *)state)->profile;
     int64_t *merged = gp_allocate(part->paths.all.count + 1, sizeof *merged);
+    while (part->weights.count < part->paths.all.count) {
+        GP_PUSH(part->weights, (struct gp_weight){0});
+    }
     for (size_t i = 0; i < part->paths.all.count; i++) {
         struct gp_path path = part->paths.all.items[i];
         merged[i] = gp_paths_extend(&job->profile.paths,
@@ -82,11 +91,17 @@ static void merge_tree(void *context, void *state) {
 
 struct gp_profile gp_make_profile(const struct gp_selection *selection, const bool *processes) {
     struct job job = {.trace = gp_selection_trace(selection), .processes = processes};
-    gp_scan(selection, &(struct gp_scanner){GP_GPU_KINDS, &job, sizeof(struct worker), weigh_rows,
-                                            merge_tree});
+    gp_scan(selection, &(struct gp_scanner){gp_subject_kinds(selection), &job,
+                                            sizeof(struct worker), weigh_rows, merge_tree});
     gp_map_free(&job.positions);
     gp_interner_free(&job.descriptions);
     return job.profile;
+}
+
+const char *gp_profile_advice(const struct gp_selection *selection) {
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    return gp_subject_kinds(selection) & GP_HOST_KINDS ? gp_missing_samples_advice(trace)
+                                                       : gp_missing_stacks_advice(trace);
 }
 
 void gp_invert_profile(struct gp_profile *profile) {

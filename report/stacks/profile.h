@@ -1,4 +1,4 @@
-// GPU time by call stack, as one tree. The innermost frame of each stack is the work's own name.
+// GPU or host time by call stack, as one tree. Innermost is the name of the work or the switch.
 // Frames that read the same are one, whatever their addresses.
 #ifndef GPUPERF_STACKS_PROFILE_H
 #define GPUPERF_STACKS_PROFILE_H
@@ -23,6 +23,8 @@ struct gp_profile {
 
 // `processes` says by id which to take, or is NULL for all.
 struct gp_profile gp_make_profile(const struct gp_selection *selection, const bool *processes);
+// What to tell a user whose trace cannot give the profile its stacks. Or NULL.
+const char *gp_profile_advice(const struct gp_selection *selection);
 // Turns every stack round, so that the work's name is outermost.
 void gp_invert_profile(struct gp_profile *profile);
 void gp_profile_free(struct gp_profile *profile);

@@ -1,6 +1,7 @@
 // Follows each row to the place that is to blame, and reads its stack or its site there.
 #include "sites.h"
 
+#include "host/symbols.h"
 #include "scan/join.h"
 #include "scan/memos.h"
 #include "stacks/backward.h"
@@ -15,6 +16,12 @@ static struct blame find_blame(struct gp_view *view) {
     size_t rows = gp_view_chunk(view)->rows;
     struct blame blame = {gp_places_create(view), gp_allocate(rows, sizeof(bool))};
     size_t size = rows * sizeof(int64_t);
+    if (GP_KIND_BIT(gp_view_chunk(view)->kind) & GP_HOST_KINDS) {
+        memcpy(blame.places.threads, gp_view_thread(view), size);
+        memcpy(blame.places.times, gp_batch_role(gp_view_batch(view), GP_ROLE_START), size);
+        memcpy(blame.places.stacks, gp_view_own_stacks(view), size);
+        return blame;
+    }
     memcpy(blame.places.threads, gp_view_call(view, GP_FIELD(api, thread)), size);
     memcpy(blame.places.times, gp_view_call(view, GP_FIELD(api, start)), size);
     memcpy(blame.places.stacks, gp_view_call(view, GP_FIELD(api, stack)), size);

@@ -1,6 +1,8 @@
 // Prints a profile as a tree, the heaviest branch first.
 #include "gpuperf/text.h"
 #include "gpuperf/views.h"
+#include "host/facts.h"
+#include "host/symbols.h"
 #include "scan/arithmetic.h"
 #include "stacks/profile.h"
 #include "table/page.h"
@@ -184,8 +186,9 @@ void gp_print_tree(const struct gp_selection *selection, bool is_bottom_up,
     struct gp_weight whole = tree.nodes[tree.root].total;
     struct gp_page page;
     gp_page_open(&page, listing, false);
-    gp_page_paragraph(&page, GP_FAINT, "%s GPU operations, %s; shares are of their summed time, %s",
+    gp_page_paragraph(&page, GP_FAINT, "%s %s, %s; shares are of their summed time, %s",
                       gp_show_count(whole.calls).text,
+                      gp_subject_noun(gp_subject_kinds(selection), true),
                       is_bottom_up ? "each above its callers" : "each below its callers",
                       gp_show_duration(whole.ns).text);
     bool is_text = gp_page_is_text(&page);
@@ -200,6 +203,7 @@ void gp_print_tree(const struct gp_selection *selection, bool is_bottom_up,
                           "given.",
                           LEAST_PERCENT);
     }
+    gp_print_host_notes(&page, gp_selection_trace(selection), gp_subject_kinds(selection));
     if (listing->format == GP_FORMAT_JSON) {
         gp_json_integer(&page.json, "calls", whole.calls);
         gp_json_integer(&page.json, "total_ns", whole.ns);

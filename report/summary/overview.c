@@ -23,6 +23,7 @@ static const struct digest digests[] = {
     {"whole_graphs", {"graph", "total,share,calls,mean", NULL}, GP_GRAPH},
     {"copies", {"memcpy", "total,share,calls,GB/s", NULL}, GP_MEMCPY},
     {"api_calls", {"api", "total,share,calls,mean", NULL}, GP_API},
+    {"symbols", {"symbol", "total,share,inclusive", NULL}, GP_SAMPLE},
 };
 
 // How much of the rankings is shown.
@@ -60,7 +61,10 @@ static struct gp_report make_digest(const struct gp_selection *selection,
 
 static void print_digest(struct gp_page *page, const struct gp_report *report,
                          const struct digest *digest, struct extent extent) {
-    size_t rows = digest->kind == GP_KERNEL ? extent.kernels : extent.others;
+    size_t rows = digest->kind == GP_KERNEL ||
+                          (digest->kind == GP_SAMPLE && !gp_trace_count(report->trace, GP_KERNEL))
+                      ? extent.kernels
+                      : extent.others;
     size_t limit =
         gp_page_is_text(page) && !page->listing.limit ? rows : gp_limited(page, SIZE_MAX);
     char *top = report->groups.count > limit
@@ -69,7 +73,7 @@ static void print_digest(struct gp_page *page, const struct gp_report *report,
     char *things = gp_counted_things(report);
     char *title = gp_format("%s %s, %s of %s time%s", gp_show_count(report->calls).text, things,
                             gp_show_duration(report->total_ns).text,
-                            digest->kind == GP_API ? "CPU" : "GPU", top);
+                            GP_KIND_BIT(digest->kind) & GP_GPU_KINDS ? "GPU" : "CPU", top);
     gp_print_rows(page, report, digest->member, title, limit);
     free(title);
     free(things);
@@ -190,6 +194,18 @@ static void print_endings(struct gp_page *page, const struct gp_trace *trace) {
     gp_map_free(&counts);
 }
 
+static const char *suggest_keys(const struct gp_survey *survey) {
+    if (survey->counts[GP_PERF_COUNT]) {
+        return "thread (or range, or process) for the counters";
+    }
+    if (survey->counts[GP_SAMPLE]) {
+        return survey->counts[GP_KERNEL] ? "kernel (or symbol)"
+                                         : "symbol (or --tree, or --off-cpu)";
+    }
+    return survey->counts[GP_RANGE] ? "kernel (or range, or api,kernel)"
+                                    : "kernel (or api,kernel, or stream)";
+}
+
 // The causes follow as warnings.
 static void print_verdict(struct gp_page *page, const struct gp_survey *survey,
                           const struct gp_health *health) {
@@ -211,8 +227,7 @@ static void print_verdict(struct gp_page *page, const struct gp_survey *survey,
                           gp_show_count(survey->uncorrelated).text);
     }
     gp_page_paragraph(page, GP_FAINT, "More: gpuperf report --sort %s; gpuperf info",
-                      survey->counts[GP_RANGE] ? "kernel (or range, or api,kernel)"
-                                               : "kernel (or api,kernel, or stream)");
+                      suggest_keys(survey));
 }
 
 static void print_whole(const struct overview *overview, struct gp_listing listing,

@@ -62,6 +62,7 @@ enum gp_cell_type {
     GP_CELL_FLAG,
     GP_CELL_PERCENT, // This and the next are reals: see gp_from_real.
     GP_CELL_RATE,
+    GP_CELL_RATIO, // Shown to two places.
 };
 
 struct gp_table_column {

@@ -30,6 +30,8 @@ static char *show_number(enum gp_cell_type type, int64_t value) {
         return gp_format("%s", value ? "yes" : "no");
     case GP_CELL_PERCENT:
         return gp_format("%.1f%%", gp_to_real(value));
+    case GP_CELL_RATIO:
+        return gp_format(gp_to_real(value) < 0.1 ? "%.2g" : "%.2f", gp_to_real(value));
     case GP_CELL_RATE:
         return gp_format(gp_to_real(value) < 1 ? "%.2g" : "%.1f", gp_to_real(value));
     default:

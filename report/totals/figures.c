@@ -6,6 +6,8 @@
 #include "gpuperf/health.h"
 #include "group/report.h"
 #include "scan/coverage.h"
+#include "host/facts.h"
+#include "host/totals.h"
 #include "summary/busy.h"
 #include "summary/levels.h"
 
@@ -115,7 +117,7 @@ static void give_kind(struct gp_totals *totals, const struct gp_selection *selec
 static void give_events(struct gp_totals *totals, const struct gp_selection *selection) {
     const struct gp_trace *trace = gp_selection_trace(selection);
     struct gp_health health = gp_health_of(trace);
-    bool is_blind = !health.is_complete;
+    bool is_blind = !health.is_complete || gp_is_attached_trace(trace);
     for (size_t i = 0; i < GP_COUNT_OF(counted_kinds); i++) {
         is_blind &= !gp_trace_count(trace, counted_kinds[i].kind);
     }
@@ -175,6 +177,7 @@ void gp_measure_run(struct gp_totals *totals, const struct gp_run *run) {
     gp_give_figure(totals, &user_ns, NULL, real_of(run->user_ns));
     gp_give_figure(totals, &system_ns, NULL, real_of(run->system_ns));
     give_coverage(totals, run);
+    gp_give_host_figures(totals, run->selection);
     give_events(totals, run->selection);
     give_gpus(totals, run->selection);
 }

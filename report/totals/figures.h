@@ -11,6 +11,7 @@ enum gp_unit {
     GP_UNIT_BYTES,
     GP_UNIT_MHZ,
     GP_UNIT_WATTS,
+    GP_UNIT_RATIO,
 };
 
 struct gp_figure {
@@ -28,6 +29,7 @@ struct gp_figure {
 struct gp_series {
     const struct gp_figure *figure;
     char *subject;           // A GPU or a kind of copy; or NULL.
+    char *note;              // What the latest run says beside the value, or NULL.
     GP_ARRAY(double) values; // One for each run. NAN is unknown.
 };
 
@@ -44,6 +46,9 @@ struct gp_totals {
 // Adds to the figure's value in the run that is being added.
 void gp_give_figure(struct gp_totals *totals, const struct gp_figure *figure, const char *subject,
                     double value);
+// For a figure that has been given. Takes over the note, which may be NULL.
+void gp_note_figure(struct gp_totals *totals, const struct gp_figure *figure, const char *subject,
+                    char *note);
 const struct gp_series *gp_find_series(const struct gp_totals *totals, const char *name,
                                        const char *subject);
 

@@ -43,6 +43,8 @@ static void add_shown(struct gp_table *table, enum gp_unit unit, double value) {
         shown = gp_show_duration(llround(value));
     } else if (unit == GP_UNIT_BYTES) {
         shown = gp_show_bytes(llround(value));
+    } else if (unit == GP_UNIT_RATIO) {
+        snprintf(shown.text, sizeof shown.text, "%.2f", value);
     } else if (unit != GP_UNIT_COUNT) {
         snprintf(shown.text, sizeof shown.text, "%.0f %s", value,
                  unit == GP_UNIT_MHZ ? "MHz" : "W");
@@ -85,7 +87,7 @@ static void add_text_row(struct gp_table *table, const struct gp_totals *totals,
     char *words = series->subject ? gp_format("%s%s%s", series->subject, *figure->words ? " " : "",
                                               figure->words)
                                   : gp_format("%s", figure->words);
-    char *remark = remark_on(totals, series);
+    char *remark = series->note ? gp_format("%s", series->note) : remark_on(totals, series);
     add_shown(table, figure->unit, spread.mean);
     gp_cell_number(table, isfinite(percent) ? gp_from_real(percent) : GP_NULL);
     add_shown(table, figure->unit, has_spread ? spread.least : NAN);
@@ -145,7 +147,7 @@ static void print_data(struct gp_page *page, const struct gp_totals *totals) {
         {"name", .type = GP_CELL_TEXT},  {"of", .type = GP_CELL_TEXT},
         {"mean", .type = GP_CELL_RATE},  {"stddev", .type = GP_CELL_RATE},
         {"min", .type = GP_CELL_RATE},   {"max", .type = GP_CELL_RATE},
-        {"runs", .type = GP_CELL_COUNT},
+        {"runs", .type = GP_CELL_COUNT}, {"note", .type = GP_CELL_TEXT},
     };
     struct gp_table table = GP_BEGIN_TABLE(page, "figures", NULL, columns, GP_ROWS);
     for (size_t i = 0; i < totals->series.count; i++) {
@@ -158,6 +160,7 @@ static void print_data(struct gp_page *page, const struct gp_totals *totals) {
         add_exact(&table, series->figure->unit, spread.least);
         add_exact(&table, series->figure->unit, spread.most);
         gp_cell_number(&table, spread.runs);
+        gp_cell_text(&table, series->note);
     }
     gp_table_end(&table);
 }

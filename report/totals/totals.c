@@ -50,6 +50,14 @@ void gp_give_figure(struct gp_totals *totals, const struct gp_figure *figure, co
     series->values.items[totals->runs] += value;
 }
 
+void gp_note_figure(struct gp_totals *totals, const struct gp_figure *figure, const char *subject,
+                    char *note) {
+    struct gp_series *series =
+        &totals->series.items[gp_find_series(totals, figure->name, subject) - totals->series.items];
+    free(series->note);
+    series->note = note;
+}
+
 static void describe_run(struct gp_totals *totals, const struct gp_trace *trace) {
     const struct gp_recording_row *recording =
         GP_GET(trace, recording, gp_trace_count(trace, GP_RECORDING) ? 0 : GP_NULL);
@@ -76,6 +84,7 @@ void gp_totals_add(struct gp_totals *totals, const struct gp_run *run) {
 void gp_totals_free(struct gp_totals *totals) {
     for (size_t i = 0; i < totals->series.count; i++) {
         free(totals->series.items[i].subject);
+        free(totals->series.items[i].note);
         free(totals->series.items[i].values.items);
     }
     free(totals->series.items);

@@ -14,6 +14,10 @@ foreach(source ${tests})
     "GPUPERF_BUILD=${PROJECT_BINARY_DIR};GPUPERF_SANITIZE=${GPUPERF_SANITIZE}")
 endforeach()
 
+add_executable(host_work programs/host_work.c)
+target_compile_options(host_work PRIVATE -O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls)
+target_link_libraries(host_work PRIVATE deps::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+
 # The tests compile these themselves. A target tells clang-tidy how.
 execute_process(COMMAND ${python} -c "import sysconfig; print(sysconfig.get_path('include'))"
   OUTPUT_VARIABLE python_headers OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -1,0 +1,53 @@
+// Looks up the properties of gpuperf/host.h.
+#include "facts.h"
+
+#include "gpuperf/host.h"
+#include "symbols.h"
+
+static const char *property(const struct gp_trace *trace, const char *name) {
+    for (size_t i = 0; i < gp_trace_count(trace, GP_PROPERTY); i++) {
+        const struct gp_property_row *row = GP_GET(trace, property, (int64_t)i);
+        if (row->name == gp_trace_find_text(trace, name)) {
+            return gp_trace_text(trace, row->value);
+        }
+    }
+    return NULL;
+}
+
+static bool are_samples(const struct gp_trace *trace, const char *value) {
+    const char *found = property(trace, GP_PROPERTY_CPU_SAMPLES);
+    return found && strcmp(found, value) == 0;
+}
+
+bool gp_is_attached_trace(const struct gp_trace *trace) {
+    return property(trace, GP_PROPERTY_WATCHED);
+}
+
+bool gp_samples_are_user_only(const struct gp_trace *trace) {
+    return are_samples(trace, GP_USER_ONLY);
+}
+
+const char *gp_missing_samples_advice(const struct gp_trace *trace) {
+    if (gp_trace_count(trace, GP_SAMPLE) || gp_trace_count(trace, GP_SWITCH)) {
+        return NULL;
+    }
+    if (are_samples(trace, GP_NOT_PERMITTED)) {
+        return "CPU samples were " GP_NOT_PERMITTED " where the trace was recorded";
+    }
+    if (are_samples(trace, GP_NOT_SUPPORTED)) {
+        return "CPU samples were " GP_NOT_SUPPORTED " where the trace was recorded";
+    }
+    return property(trace, GP_PROPERTY_CPU_SAMPLES)
+               ? "CPU samples were asked for, but no thread ran for long enough; raise -F"
+               : "CPU samples are not in the trace; record it with 'gpuperf record --cpu'";
+}
+
+void gp_print_host_notes(struct gp_page *page, const struct gp_trace *trace, gp_kind_set kinds) {
+    if ((kinds & GP_HOST_KINDS) && gp_missing_samples_advice(trace)) {
+        gp_page_paragraph(page, GP_PLAIN, "%s.", gp_missing_samples_advice(trace));
+    } else if (kinds == GP_KIND_BIT(GP_SAMPLE) && gp_samples_are_user_only(trace)) {
+        gp_page_paragraph(page, GP_FAINT,
+                          "Time in the kernel is left out: sampling it needs "
+                          "kernel.perf_event_paranoid=1, or CAP_PERFMON.");
+    }
+}
