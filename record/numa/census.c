@@ -6,8 +6,7 @@
 
 #include "gpuperf/clock.h"
 
-// Listing processes and looking at threads may each take one part in this many of the time.
-#define SHARE_OF_TIME 50
+#define LONG_REST_NS (500 * GP_MILLISECOND)
 
 // As proc(5) numbers the fields of a task's stat.
 enum {
@@ -54,6 +53,13 @@ static int64_t cpu_time_ns(void) {
     return gp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
+// Listing processes and looking at threads may each take 2% of the time; or, so as not to become
+// too rare, up to 10%.
+static int64_t rest_after(int64_t began_ns) {
+    int64_t cost_ns = cpu_time_ns() - began_ns;
+    return GP_MAX(GP_MIN(50 * cost_ns, LONG_REST_NS), 10 * cost_ns);
+}
+
 bool gp_census_take(struct gp_census *census, const struct gp_scope *scope) {
     int64_t now_ns = gp_now_ns();
     if (now_ns < census->next_look_ns) {
@@ -63,7 +69,7 @@ bool gp_census_take(struct gp_census *census, const struct gp_scope *scope) {
     if (now_ns >= census->next_list_ns) {
         free(census->processes.items);
         census->processes = gp_scope_processes(scope);
-        census->next_list_ns = now_ns + SHARE_OF_TIME * (cpu_time_ns() - began_ns);
+        census->next_list_ns = now_ns + rest_after(began_ns);
         began_ns = cpu_time_ns();
     }
     struct gp_map earlier_ticks = census->ticks;
@@ -75,7 +81,7 @@ bool gp_census_take(struct gp_census *census, const struct gp_scope *scope) {
         look_at(census, census->processes.items[i], &earlier_ticks);
     }
     gp_map_free(&earlier_ticks);
-    census->next_look_ns = now_ns + SHARE_OF_TIME * (cpu_time_ns() - began_ns);
+    census->next_look_ns = now_ns + rest_after(began_ns);
     return true;
 }
 

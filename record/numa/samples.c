@@ -9,9 +9,18 @@
 
 #define DEFAULT_TOUCH_PERIOD 101
 #define STACK_BYTES 8192
+#define LONGEST_FAULT_NS (20 * GP_MILLISECOND)
 #define SHARE_PERIOD_NS (500 * GP_MILLISECOND)
 
 struct sampled_part;
+
+// A touch whose fault was still being handled when its page was looked for.
+struct early_touch {
+    int64_t process;
+    pid_t pid;
+    struct gp_numa_sample_row row;
+    struct gp_chain *chain;
+};
 
 struct channel {
     struct sampled_part *part;
@@ -28,6 +37,7 @@ struct sampled_part {
     gp_probes probes;
     struct channel *channels; // One for each probe.
     struct gp_regions regions;
+    GP_ARRAY(struct early_touch) early;
 };
 
 // The event comes before the fault is handled. A page that is there already is being copied on
@@ -85,10 +95,30 @@ static void on_sample(void *context, const struct gp_sample *sample) {
                .name = gp_writer_text(part->numa->journal->writer, channel->probe->name),
                .node = gp_node_of_cpu(&part->numa->topology, sample->record->cpu),
                .count = events_per_sample(channel));
-    if (!part->read || part->read(part->numa->journal, &part->regions, sample, &row)) {
-        gp_sampler_write(channel->sampler, sample->process, &row,
-                         gp_sampler_chain(channel->sampler, sample));
+    if (part->read && !part->read(part->numa->journal, &part->regions, sample, &row)) {
+        return;
     }
+    struct gp_chain *chain = gp_sampler_chain(channel->sampler, sample);
+    if (part->which == GP_NUMA_TOUCHES && row.home == GP_NULL) {
+        GP_PUSH(part->early,
+                (struct early_touch){sample->process, sample->record->pid, row, chain});
+    } else {
+        gp_sampler_write(channel->sampler, sample->process, &row, chain);
+    }
+}
+
+static void place_early_touches(struct sampled_part *part, int64_t before_ns) {
+    size_t kept = 0;
+    for (size_t i = 0; i < part->early.count; i++) {
+        struct early_touch *touch = &part->early.items[i];
+        if (touch->row.start < before_ns) {
+            touch->row.home = gp_node_of_page(touch->pid, touch->row.address);
+            gp_sampler_write(part->channels->sampler, touch->process, &touch->row, touch->chain);
+        } else {
+            part->early.items[kept++] = *touch;
+        }
+    }
+    part->early.count = kept;
 }
 
 static void drain(void *state) {
@@ -96,6 +126,7 @@ static void drain(void *state) {
     for (size_t i = 0; i < part->probes.count; i++) {
         gp_sampler_drain(part->channels[i].sampler);
     }
+    place_early_touches(part, part->numa->journal->now_ns - LONGEST_FAULT_NS);
 }
 
 static void look(void *state) {
@@ -116,6 +147,7 @@ static void free_part(struct sampled_part *part) {
     }
     gp_regions_free(&part->regions);
     gp_probes_free(&part->probes);
+    free(part->early.items);
     free(part->channels);
     free(part);
 }
@@ -126,7 +158,9 @@ static void close_part(void *state) {
     for (size_t i = 0; i < part->probes.count; i++) {
         double own = running_share(&part->channels[i]);
         share = GP_MIN(share, own);
+        gp_sampler_stop(part->channels[i].sampler);
     }
+    place_early_touches(part, INT64_MAX);
     if (share < 0.99) {
         gp_journal_notice(part->numa->journal, GP_NULL, GP_NULL, GP_NUMA_NOTICE, false,
                           "NUMA %s: an event had a counter for only %.0f%% of the time, and its "

@@ -93,6 +93,10 @@ static void set_paused(void *state, bool is_paused) {
 // Placement goes last, since the others ask it about pinned buffers.
 static void close_source(void *state) {
     struct source *source = state;
+    if (source->numa.census.looked_ns) {
+        source->numa.census.next_look_ns = 0;
+        tick(source);
+    }
     for (int part = GP_NUMA_PART_COUNT; part--;) {
         if (source->parts[part]) {
             recorders[part]->close(source->parts[part]);

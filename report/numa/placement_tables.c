@@ -119,7 +119,7 @@ static void put_process(struct gp_table *table, const struct gp_locality *locali
     gp_cell_label(table, locality->trace, gp_label_process, sums->of.process);
     gp_cell_number(table, sums->of.node);
     gp_cell_number(table, gp_gpu_node_of_process(locality->trace, sums->of.process));
-    gp_cell_number(table, sums->sum[GP_CPU_NS]);
+    gp_cell_number(table, locality->threads.rows.count ? sums->sum[GP_CPU_NS] : GP_NULL);
     gp_cell_number(table, whole.sum[GP_SURVEYS] ? sums->sum[GP_PAGE_BYTES] : GP_NULL);
     gp_cell_number(table, whole.sum[GP_SURVEYS] ? sums->sum[GP_FILE_BYTES] : GP_NULL);
     gp_cell_number(table, whole.sum[GP_PINNED_SURVEYS] ? sums->sum[GP_PINNED_BYTES] : GP_NULL);

@@ -1,6 +1,7 @@
 """What was recorded on a real kernel with two nodes. tests/numa/run makes the recordings."""
 
 import json
+from collections import Counter
 
 import pytest
 from harness import BUILD, gpuperf_json
@@ -28,8 +29,11 @@ def of_scenario(rows):
 
 def fills(found):
     """Where fill_pages ran and where its pages went, with the faults of each."""
-    rows = [row for row in found["touches"] if row["stack"].startswith("fill_pages")]
-    return {(row["node"], row["page_node"]): row["faults"] for row in rows}
+    faults = Counter()
+    for row in found["touches"]:
+        if row["stack"].startswith("fill_pages") and row["page_node"] is not None:
+            faults[row["node"], row["page_node"]] += row["faults"]
+    return dict(faults)
 
 
 def test_the_nodes_and_the_gpus_node_come_from_firmware():

@@ -66,8 +66,8 @@ static void pages_are_those_of_the_largest_survey(void **state) {
     add_pages(scene, 3, "heap", 0, 50, "default");
     add_pages(scene, 4, "pinned", 0, 8, NULL);
     add_pages(scene, 5, "pinned", GP_NULL, 0, NULL);
-    assert_has_text(report(scene), "\n100 0 0 0 ns 100 MiB 0 B 8.00 MiB\n"
-                                   "100 1 0 0 ns 20.0 MiB 20.0 MiB 0 B\n");
+    assert_has_text(report(scene), "\n100 0 0 100 MiB 0 B 8.00 MiB\n"
+                                   "100 1 0 20.0 MiB 20.0 MiB 0 B\n");
 }
 
 static void only_a_thread_that_calls_cuda_must_be_near_its_gpu(void **state) {
