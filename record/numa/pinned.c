@@ -161,13 +161,13 @@ void gp_pinned_write(struct gp_pinned *pinned, bool is_every_process) {
 }
 
 void gp_pinned_finish(struct gp_pinned *pinned) {
-    gp_pinned_write(pinned, false);
     while (pinned->buffers.count) {
         retire(pinned, pinned->buffers.count - 1);
     }
     free(pinned->buffers.items);
     gp_map_free(&pinned->positions);
     gp_map_free(&pinned->levels_due);
+    *pinned = (struct gp_pinned){.journal = pinned->journal};
 }
 
 const struct gp_pinned_buffer *gp_pinned_find(const struct gp_pinned *pinned, int64_t process,

@@ -31,6 +31,7 @@ void gp_pinned_place(struct gp_pinned *pinned, const struct gp_survey *survey);
 // Writes the buffers whose places are certain, and how much is pinned on each node: by every
 // process, or by those for which that has changed.
 void gp_pinned_write(struct gp_pinned *pinned, bool is_every_process);
+// Writes the remaining buffers, and forgets them all.
 void gp_pinned_finish(struct gp_pinned *pinned);
 
 // Or NULL.

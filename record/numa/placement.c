@@ -216,6 +216,15 @@ static void drain(void *state) {
     collect(state, false);
 }
 
+// Buffers may have been freed between windows, unheard.
+static void set_paused(void *state, bool is_paused) {
+    struct placement *placement = state;
+    if (!is_paused) {
+        gp_pinned_finish(&placement->pinned);
+        gp_surveys_free(&placement->latest);
+    }
+}
+
 static void *open_placement(struct gp_numa *numa, struct gp_error *error) {
     if (!numa->topology.nodes.count) {
         gp_fail(error, "not supported: the kernel shows no nodes; use one built with CONFIG_NUMA, "
@@ -234,6 +243,7 @@ static void close_placement(void *state) {
     struct placement *placement = state;
     collect(placement, true);
     placement->journal->pinned = NULL;
+    gp_pinned_write(&placement->pinned, false);
     gp_pinned_finish(&placement->pinned);
     gp_surveys_free(&placement->latest);
     gp_gpu_slots_free(&placement->gpus);
@@ -242,5 +252,8 @@ static void close_placement(void *state) {
     free(placement);
 }
 
-const struct gp_numa_recorder gp_placement_recorder = {
-    .open = open_placement, .drain = drain, .look = look, .close = close_placement};
+const struct gp_numa_recorder gp_placement_recorder = {.open = open_placement,
+                                                       .drain = drain,
+                                                       .look = look,
+                                                       .set_paused = set_paused,
+                                                       .close = close_placement};

@@ -185,11 +185,11 @@ static void put_touches(struct gp_table *table, const struct gp_locality *locali
 }
 
 const struct gp_sums_view gp_placement_views[] = {
-    GP_SUMS_VIEW("processes", "Processes", process_columns, process_nodes, GP_PAGE_BYTES,
-                 put_process, false),
-    GP_SUMS_VIEW("threads", "Threads", thread_columns, thread_nodes, GP_CPU_NS, put_thread, false),
-    GP_SUMS_VIEW("pinned", "Pinned buffers", buffer_columns, buffers, GP_BUFFER_BYTES, put_buffers,
+    GP_SUMS_VIEW("processes", "Processes", process_columns, process_nodes, put_process,
+                 GP_PAGE_BYTES, false),
+    GP_SUMS_VIEW("threads", "Threads", thread_columns, thread_nodes, put_thread, GP_CPU_NS, false),
+    GP_SUMS_VIEW("pinned", "Pinned buffers", buffer_columns, buffers, put_buffers, GP_BUFFER_BYTES,
                  true),
-    GP_SUMS_VIEW("touches", "First touches", touch_columns, touches, GP_FAULTS, put_touches, false),
+    GP_SUMS_VIEW("touches", "First touches", touch_columns, touches, put_touches, GP_FAULTS, false),
     {0},
 };

@@ -17,9 +17,9 @@ struct gp_sums_view {
     const struct gp_table_column *columns;
     size_t column_count;
     size_t offset; // Of the sums, within a gp_locality.
-    int rank_by;
     void (*put_row)(struct gp_table *table, const struct gp_locality *locality,
                     const struct gp_sums *sums);
+    int rank_by;
     bool is_detail; // `top` leaves it out.
 };
 
