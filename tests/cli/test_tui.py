@@ -1,5 +1,6 @@
 """report --tui, in tmux. Its screens and keys are those of top too."""
 
+import json
 import re
 
 import pytest
@@ -128,3 +129,28 @@ def test_off_a_terminal_it_prints_one_plain_frame(tmp_path):
 @pytest.mark.parametrize("options", [["--sort", "kernel"], ["--format", "json"], ["--tree"]])
 def test_it_takes_no_other_report(options):
     assert "--tui" in gpuperf("report", "--tui", *options, status=2).stderr
+
+
+def test_many_gpus_share_one_graph_until_there_is_room(tmp_path):
+    path = tmp_path / "eight.json"
+    kernels = [
+        {
+            "ph": "X",
+            "cat": "kernel",
+            "name": "k",
+            "pid": gpu,
+            "tid": 7,
+            "ts": 0,
+            "dur": 100 * (gpu + 1),
+            "args": {"device": gpu, "stream": 7},
+        }
+        for gpu in range(8)
+    ]
+    path.write_text(json.dumps({"traceEvents": kernels}))
+    with browse(path, size=(80, 24)) as terminal:
+        screen = terminal.expect("\nAll ", "8 kernels")
+        assert re.findall(r"^GPU \d +([\d.]+)% +800 us", screen, re.MULTILINE) == [
+            f"{12.5 * (gpu + 1):.1f}" for gpu in range(8)
+        ]
+        terminal.resize(80, 50)
+        terminal.expect("\nGPU 7  " + "█" * 73, "\nGPU 0  " + "█" * 9, "_" * 60, without=["All "])
