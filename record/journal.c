@@ -75,6 +75,15 @@ int64_t gp_journal_command(struct gp_journal *journal, char *const *words) {
     return id;
 }
 
+void gp_journal_free(struct gp_journal *journal) {
+    gp_symbolizer_free(journal->symbolizer);
+    gp_cubins_free(journal->cubins);
+    gp_symbols_free(journal->symbols);
+    gp_roster_free(&journal->roster);
+    free(journal->event_names.items);
+    gp_gpus_free(&journal->gpus);
+}
+
 void gp_record_summary_free(struct gp_record_summary *summary) {
     for (size_t i = 0; i < summary->warnings.count; i++) {
         free(summary->warnings.items[i]);

@@ -27,6 +27,9 @@ struct gp_journal {
     int64_t now_ns;
 };
 
+// Frees all but the writer and the summary.
+void gp_journal_free(struct gp_journal *journal);
+
 // Tells only the user, and only once.
 void gp_journal_warn(struct gp_journal *journal, const char *warning);
 // In each, `process` may be GP_NULL.

@@ -336,11 +336,6 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
     gp_image_close(&recorder.collector);
     gp_extras_close(&recorder.extras);
     gp_keeper_close(&recorder.keeper);
-    gp_symbolizer_free(recorder.journal.symbolizer);
-    gp_cubins_free(recorder.journal.cubins);
-    gp_symbols_free(recorder.journal.symbols);
-    gp_roster_free(&recorder.journal.roster);
-    free(recorder.journal.event_names.items);
-    gp_gpus_free(&recorder.journal.gpus);
+    gp_journal_free(&recorder.journal);
     return has_run;
 }

@@ -83,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     play_target((struct input){bytes, size}, &journal);
     gp_writer_finish(journal.writer, &error);
     gp_writer_free(journal.writer);
-    gp_symbols_free(journal.symbols);
+    gp_journal_free(&journal);
     gp_record_summary_free(&summary);
     require_sound_trace(fd);
     return 0;

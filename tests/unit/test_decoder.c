@@ -32,6 +32,7 @@ static int set_up(void **state) {
 static int tear_down(void **state) {
     struct bench *bench = *state;
     gp_channel_close(&bench->channel);
+    gp_journal_free(&bench->journal);
     gp_record_summary_free(&bench->summary);
     gp_trace_close(bench->trace);
     free(bench->rows.bytes);

@@ -37,9 +37,11 @@ static void replay(void) {
     work(); // second node
     cudaStreamEndCapture(stream, &graph);
     cudaGraphInstantiate(&executable, graph, 0);
+    cudaGraphDestroy(graph);
     for (int i = 0; i < 3; i++) {
         cudaGraphLaunch(executable, stream);
     }
+    cudaGraphExecDestroy(executable);
 }
 
 static void push_ids(void) {
