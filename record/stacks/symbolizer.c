@@ -97,6 +97,9 @@ void gp_symbolizer_wait(struct gp_symbolizer *symbolizer, const struct gp_lookup
 }
 
 void gp_symbolizer_free(struct gp_symbolizer *symbolizer) {
+    if (!symbolizer) {
+        return;
+    }
     pthread_mutex_lock(&symbolizer->lock);
     symbolizer->should_stop = true;
     pthread_cond_broadcast(&symbolizer->changed);

@@ -30,6 +30,9 @@ struct gp_symbols *gp_symbols_create(void) {
 }
 
 void gp_symbols_free(struct gp_symbols *symbols) {
+    if (!symbols) {
+        return;
+    }
     for (size_t i = 0; i < symbols->files.count; i++) {
         gp_debug_info_close(&symbols->files.items[i].debug_info);
         free(symbols->files.items[i].functions.items);
