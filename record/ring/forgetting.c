@@ -1,5 +1,6 @@
 // Keeps the recorder's memory flat: marks what the history and the decoders still refer to, and
-// sweeps the rest. That takes time, so it waits until a good deal has piled up.
+// sweeps the rest. That takes time, so it waits until a good deal has piled up, and is done in
+// steps, between which the recorder drains the targets.
 #include "history.h"
 
 #define LEAST_GROWTH_BYTES (256 << 10)
@@ -46,7 +47,7 @@ static void forget_notes(struct gp_history *history) {
     }
 }
 
-static void forget_keepsakes(struct gp_history *history) {
+static void forget_graphs(struct gp_history *history) {
     size_t count = 0;
     gp_map_free(&history->keepsakes_positions);
     for (size_t i = 0; i < history->keepsakes.count; i++) {
@@ -55,11 +56,23 @@ static void forget_keepsakes(struct gp_history *history) {
             gp_keepsakes_free(kept);
             continue;
         }
-        gp_keepsakes_tidy(kept, history->floor_ns);
+        gp_keepsakes_drop_graphs(kept);
         gp_map_set(&history->keepsakes_positions, kept->process, (int64_t)count);
         history->keepsakes.items[count++] = kept;
     }
     history->keepsakes.count = count;
+}
+
+static void forget_calls(struct gp_history *history) {
+    for (size_t i = 0; i < history->keepsakes.count; i++) {
+        gp_keepsakes_drop_calls(history->keepsakes.items[i], history->floor_ns);
+    }
+}
+
+static void forget_ranges(struct gp_history *history) {
+    for (size_t i = 0; i < history->keepsakes.count; i++) {
+        gp_keepsakes_drop_ranges(history->keepsakes.items[i]);
+    }
 }
 
 // A process's last window stays as long as it does: with none, it would pass for always recorded.
@@ -88,6 +101,7 @@ static void use_row(void *context, enum gp_kind kind, int64_t process, const voi
 
 static void forget_definitions(struct gp_history *history) {
     struct gp_journal *journal = history->journal;
+    forget_notes(history);
     release_what_has_ended(history);
     for (size_t i = 0; i < history->notes.count; i++) {
         use_row(history, history->notes.items[i].kind, GP_NULL, history->notes.items[i].row);
@@ -112,10 +126,12 @@ static int64_t untidy_bytes(const struct gp_history *history) {
 }
 
 void gp_history_tidy(struct gp_history *history) {
-    if (untidy_bytes(history) > history->tidy_bytes / 4 * 5 + LEAST_GROWTH_BYTES) {
-        forget_notes(history);
-        forget_keepsakes(history);
-        forget_definitions(history);
+    static void (*const steps[])(struct gp_history *) = {forget_graphs, forget_calls, forget_ranges,
+                                                         forget_definitions};
+    if (history->tidy_step ||
+        untidy_bytes(history) > history->tidy_bytes / 4 * 5 + LEAST_GROWTH_BYTES) {
+        steps[history->tidy_step](history);
+        history->tidy_step = (history->tidy_step + 1) % GP_COUNT_OF(steps);
         history->tidy_bytes = untidy_bytes(history);
     }
 }

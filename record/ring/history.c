@@ -137,8 +137,7 @@ static void sift_allocations(struct sifting *sifting) {
     free(changes.items);
 }
 
-static void sift_rows(struct sifting *sifting, const struct gp_held_chunk *chunk,
-                      const gp_call_places *places) {
+static void sift_rows(struct sifting *sifting, const struct gp_held_chunk *chunk) {
     struct gp_timed_rows rows = gp_history_unpack(sifting->history, chunk);
     for (size_t i = 0; i < rows.count; i++) {
         const void *row = gp_row_at(&rows, i);
@@ -148,7 +147,7 @@ static void sift_rows(struct sifting *sifting, const struct gp_held_chunk *chunk
         if (rows.kind == GP_COUNTER) {
             gp_keep_level(sifting->kept, row);
         } else if (rows.kind == GP_RANGE) {
-            gp_keep_range(sifting->kept, row, places);
+            gp_keep_range(sifting->kept, row);
         } else {
             const struct gp_api_row *call = row;
             if (call->correlation >= sifting->least_launch) {
@@ -160,35 +159,22 @@ static void sift_rows(struct sifting *sifting, const struct gp_held_chunk *chunk
     free((void *)rows.values);
 }
 
-static void sift_ranges(struct sifting *sifting) {
-    int64_t first_ns = INT64_MAX;
-    for (const struct gp_held_chunk *chunk; (chunk = next_chunk(sifting, GP_RANGE));) {
-        first_ns = GP_MIN(first_ns, chunk->summary.first);
-    }
-    if (first_ns > sifting->kept->latest_call_ns) {
-        return;
-    }
-    gp_call_places places = gp_keepsakes_places(sifting->kept, first_ns);
-    for (const struct gp_held_chunk *chunk; (chunk = next_chunk(sifting, GP_RANGE));) {
-        if (chunk->summary.first <= sifting->kept->latest_call_ns) {
-            sift_rows(sifting, chunk, &places);
-        }
-    }
-    free(places.items);
-}
-
 static void sift(struct sifting *sifting) {
     sift_allocations(sifting);
     for (const struct gp_held_chunk *chunk; (chunk = next_chunk(sifting, GP_COUNTER));) {
-        sift_rows(sifting, chunk, NULL);
+        sift_rows(sifting, chunk);
     }
     for (const struct gp_held_chunk *chunk; (chunk = next_chunk(sifting, GP_API));) {
         if (chunk->summary.least_correlation <= sifting->kept->most_wanted_call ||
             chunk->summary.most_correlation >= sifting->least_launch) {
-            sift_rows(sifting, chunk, NULL);
+            sift_rows(sifting, chunk);
         }
     }
-    sift_ranges(sifting);
+    for (const struct gp_held_chunk *chunk; (chunk = next_chunk(sifting, GP_RANGE));) {
+        if (chunk->summary.first <= sifting->kept->latest_call_ns) {
+            sift_rows(sifting, chunk);
+        }
+    }
 }
 
 // Unfinished work may have been launched long before any dump that shows it.
@@ -227,7 +213,8 @@ void gp_history_prepare(struct gp_history *history, int64_t start_ns) {
 // New names weigh far more than their rows, and must not all land on one chunk.
 bool gp_history_is_swollen(const struct gp_history *history) {
     int64_t unweighed = history->catalogue->bytes_ever_leased - history->leased_bytes_flushed;
-    return history->bytes > history->most_bytes || unweighed > history->most_bytes / 16;
+    return history->bytes > history->most_bytes || unweighed > history->most_bytes / 16 ||
+           history->tidy_step;
 }
 
 // How many of the oldest chunks go. One that is too large goes well under its limit, so that it is

@@ -38,6 +38,7 @@ struct gp_history {
     int64_t leased_bytes_weighed; // Of the catalogue's running total: what chunks have taken on,
     int64_t leased_bytes_flushed; // and what it was at the last trim.
     int64_t tidy_bytes;           // What tidying last left.
+    size_t tidy_step;             // The next, or 0 if none is under way.
 };
 
 void gp_history_start(struct gp_history *history, struct gp_targets *targets, int64_t most_bytes);
@@ -60,7 +61,7 @@ struct gp_timed_rows gp_history_unpack(const struct gp_history *history,
 
 // The rest is for history.c and forgetting.c.
 
-// Forgets the notes, keepsakes and definitions that no dump could need.
+// Takes a step in forgetting the notes, keepsakes and definitions that no dump could need.
 void gp_history_tidy(struct gp_history *history);
 
 #endif

@@ -18,6 +18,7 @@ struct gp_keepsakes *gp_keepsakes_create(int64_t process) {
 
 void gp_keepsakes_free(struct gp_keepsakes *kept) {
     free(kept->origins.items);
+    free(kept->places.items);
     gp_map_free(&kept->graphs_used_ns);
     gp_pending_free(&kept->allocations);
     gp_pending_free(&kept->calls);
@@ -89,53 +90,59 @@ void gp_keep_level(struct gp_keepsakes *kept, const struct gp_counter_row *row) 
     }
 }
 
+static void add_place(struct gp_keepsakes *kept, const struct gp_api_row *call) {
+    if (call->start != GP_NULL) {
+        GP_PUSH(kept->places, (struct gp_sort_item){call->start, (size_t)call->thread});
+        kept->latest_call_ns = GP_MAX(kept->latest_call_ns, call->start);
+    }
+}
+
 void gp_keep_call(struct gp_keepsakes *kept, const struct gp_api_row *row) {
-    if (gp_map_find(&kept->calls.offsets, row->correlation)) {
-        struct kept_call *call = gp_pending_at(&kept->calls, row->correlation, sizeof *call);
+    struct kept_call *call = gp_map_find(&kept->calls.offsets, row->correlation)
+                                 ? gp_pending_at(&kept->calls, row->correlation, sizeof *call)
+                                 : NULL;
+    if (call && call->row.start == GP_NULL) {
         call->row = *row;
-        kept->latest_call_ns = GP_MAX(kept->latest_call_ns, row->start);
+        add_place(kept, row);
     }
 }
 
-static int compare_places(const void *left, const void *right) {
-    const struct gp_call_place *a = left;
-    const struct gp_call_place *b = right;
-    return a->thread != b->thread ? GP_COMPARE(a->thread, b->thread)
-                                  : GP_COMPARE(a->start_ns, b->start_ns);
+static void sort_items(struct gp_sort_item *items, size_t count) {
+    struct gp_sort_item *scratch = gp_resize(NULL, count, sizeof *scratch);
+    gp_sort_by_key(items, scratch, count);
+    free(scratch);
 }
 
-gp_call_places gp_keepsakes_places(const struct gp_keepsakes *kept, int64_t since_ns) {
-    gp_call_places places = {0};
-    size_t position = 0;
-    for (const struct kept_call *call; (call = gp_pending_next(&kept->calls, &position));) {
-        if (call->row.start != GP_NULL && call->row.start >= since_ns) {
-            GP_PUSH(places, (struct gp_call_place){call->row.thread, call->row.start});
-        }
+static bool is_around_a_call(struct gp_keepsakes *kept, const struct gp_range_row *range) {
+    struct gp_sort_item *places = kept->places.items;
+    size_t count = kept->places.count;
+    if (range->start == GP_NULL || range->duration == GP_NULL) {
+        return false;
     }
-    gp_sort(places.items, places.count, sizeof *places.items, compare_places);
-    return places;
-}
-
-static bool is_around_a_call(const struct gp_range_row *range, const gp_call_places *places) {
-    struct gp_call_place opening = {range->thread, range->start};
-    size_t low = 0;
-    for (size_t high = places->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (compare_places(&places->items[middle], &opening) < 0) {
-            low = middle + 1;
+    if (kept->sorted_places != count) {
+        sort_items(places, count);
+        kept->sorted_places = count;
+    }
+    size_t at = 0;
+    for (size_t high = count; at < high;) {
+        size_t middle = (at + high) / 2;
+        if (places[middle].key < range->start) {
+            at = middle + 1;
         } else {
             high = middle;
         }
     }
-    return range->start != GP_NULL && range->duration != GP_NULL && low < places->count &&
-           places->items[low].thread == range->thread &&
-           places->items[low].start_ns < range->start + range->duration;
+    for (; at < count && places[at].key < range->start + range->duration; at++) {
+        if (places[at].position == (size_t)range->thread) {
+            return true;
+        }
+    }
+    return false;
 }
 
-void gp_keep_range(struct gp_keepsakes *kept, const struct gp_range_row *row,
-                   const gp_call_places *places) {
+void gp_keep_range(struct gp_keepsakes *kept, const struct gp_range_row *row) {
     struct gp_range_row *copy =
-        is_around_a_call(row, places)
+        is_around_a_call(kept, row)
             ? gp_pending_at(&kept->ranges, key_of(row, sizeof *row), sizeof *row)
             : NULL;
     if (copy) {
@@ -147,28 +154,19 @@ size_t gp_keepsakes_count(const struct gp_keepsakes *kept) {
     return kept->origins.count + kept->calls.offsets.count + kept->ranges.offsets.count;
 }
 
-struct graph_use {
-    int64_t used_ns;
-    int64_t graph;
-};
-
-static int compare_latest_first(const void *left, const void *right) {
-    const struct graph_use *a = left;
-    const struct graph_use *b = right;
-    return a->used_ns != b->used_ns ? GP_COMPARE(b->used_ns, a->used_ns)
-                                    : GP_COMPARE(b->graph, a->graph);
-}
-
 // The graphs that have gone longest without a replay go, each with all of its nodes.
-static void forget_idle_graphs(struct gp_keepsakes *kept) {
-    struct graph_use *uses = gp_allocate(kept->origins.count, sizeof *uses);
+void gp_keepsakes_drop_graphs(struct gp_keepsakes *kept) {
+    if (kept->origins.count <= MOST_ORIGINS) {
+        return;
+    }
+    struct gp_sort_item *uses = gp_resize(NULL, kept->origins.count, sizeof *uses);
     for (size_t i = 0; i < kept->origins.count; i++) {
         int64_t graph = kept->origins.items[i].graph;
-        uses[i] = (struct graph_use){gp_map_get(&kept->graphs_used_ns, graph, GP_NULL), graph};
+        uses[i] = (struct gp_sort_item){gp_map_get(&kept->graphs_used_ns, graph, 0), i};
     }
-    gp_sort(uses, kept->origins.count, sizeof *uses, compare_latest_first);
-    for (size_t i = MOST_ORIGINS; i < kept->origins.count; i++) {
-        gp_map_remove(&kept->graphs_used_ns, uses[i].graph);
+    sort_items(uses, kept->origins.count);
+    for (size_t i = 0; i < kept->origins.count - MOST_ORIGINS; i++) {
+        gp_map_remove(&kept->graphs_used_ns, kept->origins.items[uses[i].position].graph);
     }
     free(uses);
     size_t count = 0;
@@ -181,7 +179,7 @@ static void forget_idle_graphs(struct gp_keepsakes *kept) {
     kept->lacks_origins = true;
 }
 
-static void forget_unwanted_calls(struct gp_keepsakes *kept, int64_t floor_ns) {
+void gp_keepsakes_drop_calls(struct gp_keepsakes *kept, int64_t floor_ns) {
     for (size_t i = 0; i < kept->origins.count; i++) {
         gp_keepsakes_want_call(kept, kept->origins.items[i].correlation, floor_ns);
     }
@@ -191,10 +189,13 @@ static void forget_unwanted_calls(struct gp_keepsakes *kept, int64_t floor_ns) {
         gp_keepsakes_want_call(kept, row->correlation, floor_ns);
     }
     GP_ARRAY(int64_t) unwanted = {0};
+    kept->places.count = kept->sorted_places = 0;
     position = 0;
     for (const struct kept_call *call; (call = gp_pending_next(&kept->calls, &position));) {
         if (call->wanted_until_ns < floor_ns) {
             GP_PUSH(unwanted, call->row.correlation);
+        } else {
+            add_place(kept, &call->row);
         }
     }
     for (size_t i = 0; i < unwanted.count; i++) {
@@ -203,24 +204,18 @@ static void forget_unwanted_calls(struct gp_keepsakes *kept, int64_t floor_ns) {
     free(unwanted.items);
 }
 
-static void forget_empty_ranges(struct gp_keepsakes *kept) {
-    struct gp_pending old = kept->ranges;
-    gp_call_places places = gp_keepsakes_places(kept, old.offsets.count ? GP_NULL : INT64_MAX);
-    kept->ranges = (struct gp_pending){0};
+void gp_keepsakes_drop_ranges(struct gp_keepsakes *kept) {
+    GP_ARRAY(int64_t) empty = {0};
     size_t position = 0;
-    for (const struct gp_range_row *row; (row = gp_pending_next(&old, &position));) {
-        gp_keep_range(kept, row, &places);
+    for (const struct gp_range_row *row; (row = gp_pending_next(&kept->ranges, &position));) {
+        if (!is_around_a_call(kept, row)) {
+            GP_PUSH(empty, key_of(row, sizeof *row));
+        }
     }
-    free(places.items);
-    gp_pending_free(&old);
-}
-
-void gp_keepsakes_tidy(struct gp_keepsakes *kept, int64_t floor_ns) {
-    if (kept->origins.count > MOST_ORIGINS) {
-        forget_idle_graphs(kept);
+    for (size_t i = 0; i < empty.count; i++) {
+        gp_pending_remove(&kept->ranges, empty.items[i]);
     }
-    forget_unwanted_calls(kept, floor_ns);
-    forget_empty_ranges(kept);
+    free(empty.items);
 }
 
 void gp_keepsakes_visit(const struct gp_keepsakes *kept, gp_row_reader *visit, void *context) {

@@ -5,22 +5,17 @@
 #define GPUPERF_RECORD_RING_KEEPSAKES_H
 
 #include "../decoder.h"
+#include "gpuperf/sort.h"
 #include "timing.h"
-
-// A call's thread and start.
-struct gp_call_place {
-    int64_t thread;
-    int64_t start_ns;
-};
-
-typedef GP_ARRAY(struct gp_call_place) gp_call_places;
 
 struct gp_keepsakes {
     int64_t process;
     GP_ARRAY(struct gp_origin_row) origins;
     struct gp_map graphs_used_ns;
-    struct gp_pending allocations; // By address.
-    struct gp_pending calls;       // By correlation id, from when one is wanted.
+    struct gp_pending allocations;        // By address.
+    struct gp_pending calls;              // By correlation id, from when one is wanted.
+    GP_ARRAY(struct gp_sort_item) places; // Each kept call's start, and its thread for a position.
+    size_t sorted_places;
     struct gp_pending ranges;
     struct gp_pending levels;
     int64_t most_wanted_call;
@@ -44,14 +39,13 @@ void gp_keep_allocation(struct gp_keepsakes *kept, const struct gp_allocation_ro
                         bool is_free);
 void gp_keep_level(struct gp_keepsakes *kept, const struct gp_counter_row *row);
 void gp_keep_call(struct gp_keepsakes *kept, const struct gp_api_row *row);
-void gp_keep_range(struct gp_keepsakes *kept, const struct gp_range_row *row,
-                   const gp_call_places *places);
-// Where the kept calls since that time were made. The caller frees the items.
-gp_call_places gp_keepsakes_places(const struct gp_keepsakes *kept, int64_t since_ns);
+void gp_keep_range(struct gp_keepsakes *kept, const struct gp_range_row *row);
 
 size_t gp_keepsakes_count(const struct gp_keepsakes *kept);
-// Drops what nothing needs, now that the ring has passed `floor_ns`.
-void gp_keepsakes_tidy(struct gp_keepsakes *kept, int64_t floor_ns);
+// In this order, these drop what nothing needs once the ring has passed `floor_ns`.
+void gp_keepsakes_drop_graphs(struct gp_keepsakes *kept);
+void gp_keepsakes_drop_calls(struct gp_keepsakes *kept, int64_t floor_ns);
+void gp_keepsakes_drop_ranges(struct gp_keepsakes *kept);
 void gp_keepsakes_visit(const struct gp_keepsakes *kept, gp_row_reader *visit, void *context);
 
 #endif

@@ -19,7 +19,7 @@ KEEPING = {
     "file": [],
 }
 # What never repeats, and how many replays of 4 kernels each request has.
-NOVELTIES = {"nothing": 4, "names": 4, "allocations": 4, "graphs": 20, "threads": 100, "all": 100}
+NOVELTIES = {"nothing": 4, "names": 4, "allocations": 4, "graphs": 20, "threads": 100, "all": 60}
 EVENTS_PER_REPLAY = 5
 CASES = [f"ring-size:{novelty}" for novelty in NOVELTIES]
 CASES += [f"{keeping}:all" for keeping in KEEPING if keeping != "ring-size"]

@@ -38,6 +38,12 @@ static void hear(struct gp_keepsakes *kept, enum gp_kind kind, const void *row, 
     gp_keepsakes_hear(kept, &rows);
 }
 
+static void tidy(struct gp_keepsakes *kept, int64_t floor_ns) {
+    gp_keepsakes_drop_graphs(kept);
+    gp_keepsakes_drop_calls(kept, floor_ns);
+    gp_keepsakes_drop_ranges(kept);
+}
+
 static void count_row(void *counts, enum gp_kind kind, int64_t process, const void *row) {
     (void)process, (void)row;
     ((size_t *)counts)[kind]++;
@@ -52,7 +58,7 @@ static void the_graphs_longest_without_a_replay_lose_their_origins_first(void **
         gp_keep_call(kept, &GP_ROW(api, .start = graph, .correlation = graph));
     }
     hear(kept, GP_KERNEL, &GP_ROW(kernel, .graph = 1), graphs);
-    gp_keepsakes_tidy(kept, graphs + 1);
+    tidy(kept, graphs + 1);
 
     size_t counts[GP_KIND_COUNT] = {0};
     gp_keepsakes_visit(kept, count_row, counts);
@@ -72,18 +78,16 @@ static void a_freed_allocation_takes_its_call_and_that_calls_range_along(void **
     gp_keep_allocation(kept, &block, false);
     gp_keep_call(kept, &GP_ROW(api, .start = 10, .correlation = 5, .thread = 1));
     gp_keep_call(kept, &GP_ROW(api, .start = 30, .correlation = 6, .thread = 1));
-    gp_call_places places = gp_keepsakes_places(kept, GP_NULL);
-    gp_keep_range(kept, &GP_ROW(range, .start = 5, .duration = 10, .thread = 1), &places);
-    gp_keep_range(kept, &GP_ROW(range, .start = 5, .duration = 10, .thread = 2), &places);
-    gp_keep_range(kept, &GP_ROW(range, .start = 25, .duration = 10, .thread = 1), &places);
-    free(places.items);
-    gp_keepsakes_tidy(kept, 100);
+    gp_keep_range(kept, &GP_ROW(range, .start = 5, .duration = 10, .thread = 1));
+    gp_keep_range(kept, &GP_ROW(range, .start = 5, .duration = 10, .thread = 2));
+    gp_keep_range(kept, &GP_ROW(range, .start = 25, .duration = 10, .thread = 1));
+    tidy(kept, 100);
     size_t counts[GP_KIND_COUNT] = {0};
     gp_keepsakes_visit(kept, count_row, counts);
     assert_true(counts[GP_ALLOCATION] == 1 && counts[GP_API] == 1 && counts[GP_RANGE] == 1);
 
     gp_keep_allocation(kept, &block, true);
-    gp_keepsakes_tidy(kept, 200);
+    tidy(kept, 200);
     assert_int_equal(gp_keepsakes_count(kept), 0);
     gp_keepsakes_free(kept);
 }
