@@ -29,7 +29,7 @@ def run_case(gpuperf: Path, case: str, events: int) -> tuple[list[str], list[Che
     keeping, novelty = case.split(":")
     replays = NOVELTIES[novelty]
     requests = events // (replays * EVENTS_PER_REPLAY)
-    scenario = [BUILD / "tests/scenarios/scenario", "churn", novelty, str(requests), str(replays)]
+    scenario = [f"{BUILD}/tests/scenarios/scenario", "churn", novelty, str(requests), str(replays)]
     fake = BUILD / "tests" / "fake"
     with tempfile.TemporaryDirectory(prefix="endless.") as folder:
         trace = Path(folder) / "trace.data"

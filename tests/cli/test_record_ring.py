@@ -18,98 +18,20 @@ SPIKE_MS = 700
 FORGOTTEN_AFTER_S = 5.2
 
 
-@pytest.fixture(scope="module")
-def aged(tmp_path_factory):
-    """A server whose start left the ring long ago is dumped in three ways."""
-    server = Server(
-        tmp_path_factory.mktemp("aged"),
-        *["-g", "--ring", "400ms", "--after", "200ms", "--trigger", "range:decode>600ms"],
-    )
-    time.sleep(FORGOTTEN_AFTER_S)
-    spike = server.order(f"spike {SPIKE_MS}") - 1
-    triggered = server.await_dump("trigger")
-    before_asking = server.order("count")
-    asked = server.dump()
-    os.kill(server.recorder.pid, signal.SIGUSR2)
-    signalled = server.await_dump("signal")
-    return SimpleNamespace(
-        spike=spike,
-        triggered=triggered,
-        before_asking=before_asking,
-        asked=asked,
-        signalled=signalled,
-        last=server.finish(),
-    )
-
-
-def test_a_dump_holds_the_ring_and_all_that_came_before_the_request(aged):
-    assert_sound(aged.asked)
-    span = part(aged.asked)
-    assert (span["cause"], span["end_ns"] - span["start_ns"]) == ("ctl", RING_NS)
-    assert decodes(aged.asked)[-1] >= aged.before_asking - 1
-    assert aged.asked.info["recorded_ns"] == RING_NS
-    ends = [row["start_ns"] + row["duration_ns"] for row in aged.asked.rows("kernel")]
-    assert min(ends) > span["start_ns"]
-
-
-def test_a_trigger_dumps_the_time_before_and_after_the_slow_range(aged):
-    assert_sound(aged.triggered)
-    (slow,) = aged.triggered.rows("range", payload=aged.spike)
-    span = part(aged.triggered)
-    assert slow["duration_ns"] > SPIKE_MS * MS
-    assert span["start_ns"] == slow["start_ns"] - RING_NS
-    assert span["moment_ns"] == slow["start_ns"] + 600 * MS
-    assert span["end_ns"] >= span["moment_ns"] + AFTER_NS
-    assert "range 'decode'" in aged.triggered.text("report")
-    assert f"{aged.triggered.path}: range 'decode'" in aged.last.run.stderr
-
-
-def test_graph_kernels_keep_the_line_and_range_that_captured_them(aged):
-    assert not aged.asked.rows("range", name="capture")
-    assert set(aged.asked.names("api")) == {"cudaGraphLaunch", "cudaStreamSynchronize"}
-    kernels = aged.asked.info["counts"]["kernel"]
-    arguments = ["report", "--sort", "caller,kernel", aged.asked.path]
-    (row,) = gpuperf_json(*arguments)["rows"]
-    assert row["calls"] == kernels
-    folded = gpuperf("export", "--folded", "-", aged.asked.path).stdout
-    assert "capture_model" in folded
-    assert any("capture" in str(row["range"]) for row in aged.asked.report("range"))
-
-
-def test_memory_from_before_the_dump_is_held_but_not_counted_as_allocated_in_it(aged):
-    (row,) = aged.asked.report("allocation")
-    assert (row["calls"], row["peak_bytes"]) == (0, WEIGHT_BYTES)
-    assert "server.c" in row["allocation"]
-    assert "peaked at 3.00 MiB" in gpuperf("report", "--sort=allocation", aged.asked.path).stdout
-
-
-def test_a_range_that_is_open_keeps_its_start_and_is_marked(aged):
-    (serving,) = aged.asked.rows("range", name="serve")
-    span = part(aged.asked)
-    assert serving["unfinished"] == 1
-    assert serving["start_ns"] < span["start_ns"] - 4000 * MS
-    assert serving["start_ns"] + serving["duration_ns"] == span["end_ns"]
-
-
-def test_the_signal_dumps_and_does_not_reach_the_program(aged):
-    assert_sound(aged.signalled)
-    assert part(aged.signalled)["cause"] == "signal"
-    assert aged.last.run.returncode == 0
-
-
-def test_the_ring_becomes_the_trace_at_the_end(aged):
-    assert_sound(aged.last)
-    assert decodes(aged.last)[-1] == int(aged.last.run.stdout.split()[-1]) - 1
-    assert "that is the last 400 ms of the run" in aged.last.run.stderr
-
-
-def test_dumps_that_overlap_count_each_row_once(aged):
-    alone = [aged.triggered, aged.asked, aged.signalled, aged.last]
-    together = Trace(aged.last.path.parent)
-    assert decodes(together) == sorted({number for each in alone for number in decodes(each)})
-    timed = [row for row in together.rows("kernel") if row["start_ns"] is not None]
-    assert len({(row["start_ns"], row["node"]) for row in timed}) == len(timed)
-    assert len(together.info["processes"]) == 1
+@pytest.fixture(scope="module", autouse=True)
+def waiting(tmp_path_factory):
+    """Servers that must first run for some seconds. They start first, and are tested last."""
+    options = ["-g", "--ring=400ms", "--after=200ms", "--trigger=range:decode>600ms"]
+    aging = Server(tmp_path_factory.mktemp("aged"), *options)
+    options = ["--ring=1s", "--after=0", "--dump-interval=2s", "--trigger=mark:timeout"]
+    hanging = Server(tmp_path_factory.mktemp("hanging"), *options, "--trigger=stall>300ms")
+    hanging.order("mark")
+    hanging.send("idle 600000")
+    yield SimpleNamespace(aging=aging, hanging=hanging, since=time.monotonic())
+    for server in (aging, hanging):
+        if server.recorder.poll() is None:
+            server.recorder.terminate()
+            server.recorder.communicate()
 
 
 def test_dumps_that_would_count_twice_are_refused(tmp_path):
@@ -217,19 +139,6 @@ def test_triggers_that_come_too_soon_are_counted_and_not_dumped(tmp_path):
     assert "3 more incidents came too soon" in trace.run.stderr
 
 
-def test_a_hang_that_begins_too_soon_after_a_dump_is_dumped_later(tmp_path):
-    triggers = ["--trigger=mark:timeout", "--trigger=stall>300ms"]
-    server = Server(tmp_path, "--ring=1s", "--after=0", "--dump-interval=1s", *triggers)
-    server.order("mark")
-    server.send("idle 60000")
-    wait_for(lambda: len(dumps(server.path, "trigger")) == 2)
-    server.recorder.terminate()
-    server.finish(status=-signal.SIGTERM)
-    first, second = map(part, dumps(server.path, "trigger"))
-    assert second["reason"].startswith("no GPU work")
-    assert second["moment_ns"] - first["moment_ns"] >= 1000 * MS
-
-
 @fake_only
 def test_a_dump_that_exceeds_max_size_is_cut_and_counts_what_it_lacks(tmp_path):
     trace = record(tmp_path, "launches", 200000, options=["--ring=1m", "--max-size=128K"])
@@ -308,3 +217,102 @@ def test_bad_options_are_refused_before_the_command_runs(tmp_path, options, word
     result = gpuperf("record", *options.split(), "touch", "ran", cwd=tmp_path, status=2)
     assert words in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_hang_that_begins_too_soon_after_a_dump_is_dumped_later(waiting):
+    output = waiting.hanging.path
+    wait_for(lambda: len(dumps(output, "trigger")) == 2)
+    first, second = map(part, dumps(output, "trigger"))
+    assert second["reason"].startswith("no GPU work")
+    assert second["moment_ns"] - first["moment_ns"] >= 2000 * MS
+
+
+@pytest.fixture(scope="module")
+def aged(waiting):
+    """A server whose start left the ring long ago is dumped in three ways."""
+    server = waiting.aging
+    time.sleep(max(0, waiting.since + FORGOTTEN_AFTER_S - time.monotonic()))
+    spike = server.order(f"spike {SPIKE_MS}") - 1
+    triggered = server.await_dump("trigger")
+    before_asking = server.order("count")
+    asked = server.dump()
+    os.kill(server.recorder.pid, signal.SIGUSR2)
+    signalled = server.await_dump("signal")
+    return SimpleNamespace(
+        spike=spike,
+        triggered=triggered,
+        before_asking=before_asking,
+        asked=asked,
+        signalled=signalled,
+        last=server.finish(),
+    )
+
+
+def test_a_dump_holds_the_ring_and_all_that_came_before_the_request(aged):
+    assert_sound(aged.asked)
+    span = part(aged.asked)
+    assert (span["cause"], span["end_ns"] - span["start_ns"]) == ("ctl", RING_NS)
+    assert decodes(aged.asked)[-1] >= aged.before_asking - 1
+    assert aged.asked.info["recorded_ns"] == RING_NS
+    ends = [row["start_ns"] + row["duration_ns"] for row in aged.asked.rows("kernel")]
+    assert min(ends) > span["start_ns"]
+
+
+def test_a_trigger_dumps_the_time_before_and_after_the_slow_range(aged):
+    assert_sound(aged.triggered)
+    (slow,) = aged.triggered.rows("range", payload=aged.spike)
+    span = part(aged.triggered)
+    assert slow["duration_ns"] > SPIKE_MS * MS
+    assert span["start_ns"] == slow["start_ns"] - RING_NS
+    assert span["moment_ns"] == slow["start_ns"] + 600 * MS
+    assert span["end_ns"] >= span["moment_ns"] + AFTER_NS
+    assert "range 'decode'" in aged.triggered.text("report")
+    assert f"{aged.triggered.path}: range 'decode'" in aged.last.run.stderr
+
+
+def test_graph_kernels_keep_the_line_and_range_that_captured_them(aged):
+    assert not aged.asked.rows("range", name="capture")
+    assert set(aged.asked.names("api")) == {"cudaGraphLaunch", "cudaStreamSynchronize"}
+    kernels = aged.asked.info["counts"]["kernel"]
+    arguments = ["report", "--sort", "caller,kernel", aged.asked.path]
+    (row,) = gpuperf_json(*arguments)["rows"]
+    assert row["calls"] == kernels
+    folded = gpuperf("export", "--folded", "-", aged.asked.path).stdout
+    assert "capture_model" in folded
+    assert any("capture" in str(row["range"]) for row in aged.asked.report("range"))
+
+
+def test_memory_from_before_the_dump_is_held_but_not_counted_as_allocated_in_it(aged):
+    (row,) = aged.asked.report("allocation")
+    assert (row["calls"], row["peak_bytes"]) == (0, WEIGHT_BYTES)
+    assert "server.c" in row["allocation"]
+    assert "peaked at 3.00 MiB" in gpuperf("report", "--sort=allocation", aged.asked.path).stdout
+
+
+def test_a_range_that_is_open_keeps_its_start_and_is_marked(aged):
+    (serving,) = aged.asked.rows("range", name="serve")
+    span = part(aged.asked)
+    assert serving["unfinished"] == 1
+    assert serving["start_ns"] < span["start_ns"] - 4000 * MS
+    assert serving["start_ns"] + serving["duration_ns"] == span["end_ns"]
+
+
+def test_the_signal_dumps_and_does_not_reach_the_program(aged):
+    assert_sound(aged.signalled)
+    assert part(aged.signalled)["cause"] == "signal"
+    assert aged.last.run.returncode == 0
+
+
+def test_the_ring_becomes_the_trace_at_the_end(aged):
+    assert_sound(aged.last)
+    assert decodes(aged.last)[-1] == int(aged.last.run.stdout.split()[-1]) - 1
+    assert "that is the last 400 ms of the run" in aged.last.run.stderr
+
+
+def test_dumps_that_overlap_count_each_row_once(aged):
+    alone = [aged.triggered, aged.asked, aged.signalled, aged.last]
+    together = Trace(aged.last.path.parent)
+    assert decodes(together) == sorted({number for each in alone for number in decodes(each)})
+    timed = [row for row in together.rows("kernel") if row["start_ns"] is not None]
+    assert len({(row["start_ns"], row["node"]) for row in timed}) == len(timed)
+    assert len(together.info["processes"]) == 1
