@@ -16,7 +16,7 @@ struct loader {
     struct gp_buffer blobs;
     int64_t memory_left;
     bool has_clock;
-    int64_t earlier_notes[GP_KIND_COUNT]; // How many the files before this one had.
+    int64_t earlier[GP_KIND_COUNT]; // How many notes or definitions the files before this one had.
 };
 
 static int64_t translate_time(int64_t time, int64_t offset_ns) {
@@ -84,7 +84,8 @@ static void append_row(struct gp_trace *trace, enum gp_kind kind, const int64_t 
 // Two files define one thing. Of parts of a recording, the one that saw its end saw the most.
 static void complete(enum gp_kind kind, int64_t *known, const int64_t *row) {
     for (int field = 1; field < gp_kinds[kind].field_count; field++) {
-        if (known[field] == GP_NULL || gp_kinds[kind].fields[field].type == GP_TYPE_TIME) {
+        const struct gp_field *info = &gp_kinds[kind].fields[field];
+        if (info->role != GP_ROLE_KEY && (known[field] == GP_NULL || info->type == GP_TYPE_TIME)) {
             known[field] = GP_MAX(known[field], row[field]);
         }
     }
@@ -96,13 +97,12 @@ static bool add_definition(struct loader *loader, enum gp_kind kind, int64_t *ro
     if (!slot) {
         return false;
     }
-    if (*slot != GP_NULL) {
-        gp_update_definition(kind, (int64_t *)gp_trace_row(trace, kind, *slot), row);
-        return true;
-    }
-    *slot = row[0] = gp_identify(&trace->identities[kind], kind, row);
+    bool is_update = *slot != GP_NULL;
+    *slot = row[0] = is_update ? *slot : gp_identify(&trace->identities[kind], kind, row);
     if ((size_t)*slot == trace->counts[kind]) {
         append_row(trace, kind, row);
+    } else if (is_update && *slot >= loader->earlier[kind]) {
+        gp_update_definition(kind, (int64_t *)gp_trace_row(trace, kind, *slot), row);
     } else {
         complete(kind, (int64_t *)gp_trace_row(trace, kind, *slot), row);
     }
@@ -113,8 +113,7 @@ static bool add_definition(struct loader *loader, enum gp_kind kind, int64_t *ro
 static void add_note(struct loader *loader, enum gp_kind kind, const int64_t *row) {
     struct gp_interner *seen = &loader->trace->notes_of_parts[kind];
     size_t size = gp_kinds[kind].field_count * sizeof *row;
-    if (!loader->file->ids[GP_PART].count ||
-        gp_intern(seen, row, size) >= loader->earlier_notes[kind]) {
+    if (!loader->file->ids[GP_PART].count || gp_intern(seen, row, size) >= loader->earlier[kind]) {
         append_row(loader->trace, kind, row);
     }
 }
@@ -196,7 +195,9 @@ bool gp_load_definitions(struct gp_trace *trace, struct gp_file *file, struct gp
         .memory_left = MEMORY_ALLOWANCE + MEMORY_PER_FILE_BYTE * file->directory.file_size,
     };
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
-        loader.earlier_notes[kind] = (int64_t)trace->notes_of_parts[kind].entries.count;
+        bool is_note = gp_kinds[kind].class == GP_CLASS_NOTE;
+        loader.earlier[kind] =
+            (int64_t)(is_note ? trace->notes_of_parts[kind].entries.count : trace->counts[kind]);
     }
     for (size_t i = 0; i < file->directory.chunks.count && loader.memory_left >= 0; i++) {
         const struct gp_chunk_row *entry = &file->directory.chunks.items[i];

@@ -316,3 +316,4 @@ def test_dumps_that_overlap_count_each_row_once(aged):
     timed = [row for row in together.rows("kernel") if row["start_ns"] is not None]
     assert len({(row["start_ns"], row["node"]) for row in timed}) == len(timed)
     assert len(together.info["processes"]) == 1
+    assert together.info["recordings"] == aged.last.info["recordings"]
