@@ -2,6 +2,8 @@
 // call chains.
 #include "samples.h"
 
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "encodings.h"
@@ -9,6 +11,8 @@
 
 #define DEFAULT_TOUCH_PERIOD 101
 #define STACK_BYTES 8192
+#define SMALLEST_TOUCH_RING_BYTES (128 << 10)
+#define LARGEST_TOUCH_RING_BYTES (4 << 20)
 #define LONGEST_FAULT_NS (20 * GP_MILLISECOND)
 #define SHARE_PERIOD_NS (500 * GP_MILLISECOND)
 
@@ -170,10 +174,18 @@ static void close_part(void *state) {
     free_part(part);
 }
 
-// Faults come in bursts. A user may lock 516 KiB for each CPU, for all samplers together.
+// A user may lock 516 KiB for each CPU and then up to `ulimit -l`, for all samplers together.
+// Faults come in bursts, and get up to a third of that.
 static size_t ring_bytes(enum gp_numa_part which) {
-    size_t bytes = which == GP_NUMA_TOUCHES ? 128 << 10 : 64 << 10;
-    return geteuid() == 0 ? 8 * bytes : bytes;
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    rlim_t spare_bytes = (geteuid() == 0 ? RLIM_INFINITY : limit.rlim_cur) / get_nprocs() / 3;
+    size_t bytes = SMALLEST_TOUCH_RING_BYTES;
+    while (bytes < LARGEST_TOUCH_RING_BYTES &&
+           2 * bytes - SMALLEST_TOUCH_RING_BYTES <= spare_bytes) {
+        bytes *= 2;
+    }
+    return which == GP_NUMA_TOUCHES ? bytes : GP_MAX(bytes / 8, SMALLEST_TOUCH_RING_BYTES / 2);
 }
 
 // Takes over the probes. `wanted` is what each sample must hold beyond the usual.
