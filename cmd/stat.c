@@ -33,8 +33,15 @@ struct trial {
     struct gp_totals *totals;
     int64_t runs;
     struct gp_record_summary latest;
+    struct gp_trace *latest_trace;
+    struct gp_selection *latest_whole;
     struct gp_interner warnings;
 };
+
+static void close_latest(struct trial *trial) {
+    gp_selection_free(trial->latest_whole);
+    gp_trace_close(trial->latest_trace);
+}
 
 // Takes over `fd`.
 static bool add_run(struct trial *trial, int fd, struct gp_error *error) {
@@ -46,12 +53,15 @@ static bool add_run(struct trial *trial, int fd, struct gp_error *error) {
         gp_totals_add(trial->totals, &(struct gp_run){whole, summary->wall_ns, summary->user_ns,
                                                       summary->system_ns});
         trial->runs++;
+        close_latest(trial);
+        trial->latest_trace = trace;
+        trial->latest_whole = whole;
+    } else {
+        gp_trace_close(trace);
     }
     for (size_t i = 0; i < summary->warnings.count; i++) {
         gp_intern(&trial->warnings, summary->warnings.items[i], strlen(summary->warnings.items[i]));
     }
-    gp_selection_free(whole);
-    gp_trace_close(trace);
     return whole;
 }
 
@@ -88,7 +98,7 @@ static bool wants_another_run(const struct trial *trial) {
 static bool print_results(const struct trial *trial, FILE *stream, struct gp_error *error) {
     struct gp_listing listing = gp_listing_for(stream, trial->settings->format, 0);
     if (trial->runs) {
-        gp_print_totals(trial->totals, &listing);
+        gp_print_totals(trial->totals, trial->latest_whole, &listing);
     }
     bool is_written = (fflush(stream) == 0 && !ferror(stream)) || errno == EPIPE ||
                       gp_fail(error, "cannot write the totals: %s", strerror(errno));
@@ -115,6 +125,7 @@ static int run_trial(struct trial *trial, FILE *stream) {
         print_error(&error);
         is_sound = false;
     }
+    close_latest(trial);
     gp_totals_free(trial->totals);
     gp_interner_free(&trial->warnings);
     gp_record_summary_free(&trial->latest);

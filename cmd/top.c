@@ -178,6 +178,10 @@ static int watch_own(struct settings *settings) {
         print_message("cannot write the frames: %s", strerror(errno));
         return GP_STATUS_OWN_FAILURE;
     }
+    if (!settings->screen && settings->recording.numa.parts &&
+        gp_is_attached(&settings->recording.host)) {
+        settings->screen = "numa";
+    }
     own.display = open_display(settings, stream);
     struct gp_error error;
     bool has_run = record_own(&own, &error);

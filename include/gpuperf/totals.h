@@ -17,8 +17,10 @@ struct gp_totals;
 struct gp_totals *gp_totals_create(void);
 // Keeps nothing of the run's trace.
 void gp_totals_add(struct gp_totals *totals, const struct gp_run *run);
-// Needs at least one run. A failure to write is left on the stream.
-void gp_print_totals(const struct gp_totals *totals, const struct gp_listing *listing);
+// Needs at least one run. Memory locality is that of the `latest`. A failure to write is left on
+// the stream.
+void gp_print_totals(const struct gp_totals *totals, const struct gp_selection *latest,
+                     const struct gp_listing *listing);
 void gp_totals_free(struct gp_totals *totals);
 
 #endif

@@ -191,6 +191,9 @@ void gp_draw_timeline(struct gp_export *job, const struct gp_canvas *canvas) {
     // These only tie other rows together, or repeat them.
     job->events.kinds =
         ~(GP_KIND_BIT(GP_ORIGIN) | GP_KIND_BIT(GP_EXTERNAL) | GP_KIND_BIT(GP_PENDING));
+    // These sum a stretch of time up, and would be drawn across what happened in it.
+    job->events.kinds &=
+        ~(GP_KIND_BIT(GP_NUMA_RUN) | GP_KIND_BIT(GP_NUMA_PAGES) | GP_KIND_BIT(GP_NUMA_TRAFFIC));
     struct gp_merge *merge = gp_merge_create(&job->events);
     for (const struct gp_event *event; (event = gp_merge_next(merge));) {
         if (event->start_ns == GP_NULL) {

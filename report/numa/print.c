@@ -161,6 +161,19 @@ void gp_show_locality(const struct gp_selection *selection, const struct gp_list
     gp_page_close(&page);
 }
 
+void gp_add_locality(struct gp_page *page, const struct gp_selection *selection) {
+    if (!has_locality(gp_selection_trace(selection))) {
+        return;
+    }
+    if (gp_page_is_text(page)) {
+        print_all(page, selection, false);
+    } else if (page->listing.format == GP_FORMAT_JSON) {
+        gp_json_begin_object(&page->json, "numa");
+        print_all(page, selection, false);
+        gp_json_end(&page->json);
+    }
+}
+
 bool gp_print_locality(const struct gp_selection *selection, const struct gp_listing *listing,
                        struct gp_error *error) {
     if (!has_locality(gp_selection_trace(selection))) {

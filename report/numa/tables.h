@@ -8,6 +8,10 @@
 // The screen of `top`.
 void gp_show_locality(const struct gp_selection *selection, const struct gp_listing *listing);
 
+// For `stat`: adds the report to a page of text, or as the member `numa` to one of JSON. Nothing,
+// if locality was not recorded.
+void gp_add_locality(struct gp_page *page, const struct gp_selection *selection);
+
 // The rest is for the files that print.
 
 // A table with a row for each of some sums.

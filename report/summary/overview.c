@@ -202,6 +202,9 @@ static const char *suggest_keys(const struct gp_survey *survey) {
         return survey->counts[GP_KERNEL] ? "kernel (or symbol)"
                                          : "symbol (or --tree, or --off-cpu)";
     }
+    if (gp_trace_count(survey->trace, GP_NUMA_NODE)) {
+        return survey->counts[GP_KERNEL] ? "kernel (or numa)" : "numa";
+    }
     return survey->counts[GP_RANGE] ? "kernel (or range, or api,kernel)"
                                     : "kernel (or api,kernel, or stream)";
 }

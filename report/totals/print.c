@@ -4,6 +4,7 @@
 #include "figures.h"
 #include "gpuperf/clock.h"
 #include "gpuperf/text.h"
+#include "numa/tables.h"
 #include "summary/sections.h"
 
 // Over the runs in which the figure is known. Each is NAN if there are too few.
@@ -165,7 +166,8 @@ static void print_data(struct gp_page *page, const struct gp_totals *totals) {
     gp_table_end(&table);
 }
 
-void gp_print_totals(const struct gp_totals *totals, const struct gp_listing *listing) {
+void gp_print_totals(const struct gp_totals *totals, const struct gp_selection *latest,
+                     const struct gp_listing *listing) {
     struct gp_page page;
     gp_page_open(&page, listing, false);
     if (listing->format == GP_FORMAT_JSON) {
@@ -176,5 +178,6 @@ void gp_print_totals(const struct gp_totals *totals, const struct gp_listing *li
         gp_json_bool(&page.json, "complete", totals->is_complete);
     }
     (gp_page_is_text(&page) ? print_text : print_data)(&page, totals);
+    gp_add_locality(&page, latest);
     gp_page_close(&page);
 }

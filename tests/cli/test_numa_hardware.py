@@ -1,6 +1,7 @@
 """record --numa on machines that are made of files. Software events stand in for counters."""
 
 import csv
+import json
 import os
 import signal
 import subprocess
@@ -67,6 +68,11 @@ def test_top_has_a_screen(machine):
     options = ["--numa-only", "placement", "--screen", "numa", "--plain"]
     frames = gpuperf("top", *options, "sleep", 0.3).stdout
     assert "0-1023" in frames and "21 10" in frames
+
+
+def test_stat_adds_the_report(machine):
+    totals = gpuperf("stat", "--format", "json", "--numa-only", "placement", "true").stdout
+    assert [row["numa"] for row in json.loads(totals)["numa"]["rows"]] == [0, FAR_NODE]
 
 
 def test_a_gpu_that_firmware_does_not_place_has_no_node(machine, tmp_path):

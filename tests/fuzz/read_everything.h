@@ -90,6 +90,7 @@ static inline void run_one_command(int fd, uint8_t choice) {
         {&report_command, {"--sort", "api,thread,process", "--time", "1us,1s"}},
         {&report_command, {"--sort", "range"}},
         {&report_command, {"--sort", "graph", "--filter", "range=*"}},
+        {&report_command, {"--sort", "numa"}},
         {&explain_command, {NULL}},
         {&explain_command, {"--format", "json", "--time", "1us,"}},
         {&script_command, {NULL}},
