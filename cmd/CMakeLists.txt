@@ -17,6 +17,7 @@ add_executable(gpuperf
   record_launches.c
   record_numa.c
   record_ring.c
+  record_windows.c
   recording.c
   report.c
   script.c

@@ -6,10 +6,12 @@
 #include "command.h"
 #include "gpuperf/clock.h"
 #include "gpuperf/control.h"
+#include "gpuperf/report.h"
 #include "gpuperf/text.h"
 
 struct settings {
     int64_t timeout_ns;
+    enum gp_format format;
 };
 
 static const struct settings defaults = {.timeout_ns = 30 * GP_SECOND};
@@ -17,15 +19,38 @@ static const struct settings defaults = {.timeout_ns = 30 * GP_SECOND};
 static const struct option_spec options[] = {
     {"timeout", 0, "TIME", parse_duration, offsetof(struct settings, timeout_ns),
      "Wait this long for it to be done (30s)"},
+    {"format", 0, "table|csv|json", parse_choice, offsetof(struct settings, format),
+     "Of the status"},
     {0},
 };
 
+static void print_lines(const struct gp_buffer *answer, enum gp_format format) {
+    (void)format;
+    for (char *rest = (char *)answer->bytes; rest && *rest;) {
+        gp_print_safely(stdout, strsep(&rest, "\n"));
+        putchar('\n');
+    }
+}
+
+static void print_status(const struct gp_buffer *answer, enum gp_format format) {
+    const struct gp_recording_status *status = (const struct gp_recording_status *)answer->bytes;
+    struct gp_listing listing = gp_listing_for(stdout, format, 0);
+    if (answer->size >= sizeof *status) {
+        gp_print_status(status, (answer->size - sizeof *status) / sizeof *status->processes,
+                        &listing);
+    }
+}
+
 static const struct action {
     const char *verb;
+    void (*print)(const struct gp_buffer *answer, enum gp_format format);
     const char *help;
 } actions[] = {
-    {"dump", "Write out a recording's --ring, and print the file's name"},
-    {"status", "Say what is being recorded"},
+    {"dump", print_lines, "Write out a recording's --ring, and print the file's name"},
+    {"start", print_lines,
+     "Open a window in every process, or begin the windows that record was given"},
+    {"stop", print_lines, "Close the window, detach, and write out what was recorded"},
+    {"status", print_status, "Say what each process is doing, and how much has been recorded"},
 };
 
 static void print_actions(FILE *stream) {
@@ -83,10 +108,7 @@ static int run(void *untyped, char **operands) {
     if (!gp_control_ask(recorder, &question, &answer, &error)) {
         return print_error(&error);
     }
-    for (char *rest = (char *)answer.bytes; rest && *rest;) {
-        gp_print_safely(stdout, strsep(&rest, "\n"));
-        putchar('\n');
-    }
+    action->print(&answer, settings->format);
     free(answer.bytes);
     return STATUS_OK;
 }
@@ -98,7 +120,8 @@ const struct command ctl_command = {
     .description = "Acts on a running 'gpuperf record' of this user's, and returns when that is "
                    "done. PID is the recorder's or that of any process under it, and is needed "
                    "only if several are running.",
-    .examples = "gpuperf ctl status",
+    .examples = "gpuperf ctl start; sleep 5; gpuperf ctl stop\n"
+                "gpuperf ctl 4242 status",
     .groups = {{options, 0}},
     .print_more_help = print_actions,
     .defaults = &defaults,

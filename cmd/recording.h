@@ -10,6 +10,7 @@
 
 extern const struct option_spec recording_options[];
 extern const struct option_spec host_options[];
+extern const struct option_spec window_options[]; // For a struct gp_window_options.
 extern const struct option_spec launch_options[];
 extern const struct option_spec numa_options[];
 
@@ -31,6 +32,8 @@ extern const struct option_spec ring_options[];
 bool check_ring(const struct gp_ring_options *options, struct gp_error *error);
 // If -p or -a is all that was given, adds these events; or with NULL, CPU samples.
 void imply_host_source(struct gp_record_options *settings, const char *events);
+
+bool check_window_options(const struct gp_window_options *options, struct gp_error *error);
 
 // Dies of the signal that killed the program, or else returns its exit status.
 int end_as_command_did(const struct gp_record_summary *summary);

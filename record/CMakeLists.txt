@@ -3,8 +3,9 @@ add_subdirectory(collector)
 add_library(record STATIC
   channel.c
   control/client.c
+  control/schedule.c
   control/server.c
-  control/status.c
+  control/verbs.c
   cubins/cubin.c
   cubins/cubins.c
   cubins/decode.c
@@ -16,6 +17,7 @@ add_library(record STATIC
   decode_nvtx.c
   decode_open.c
   decode_sources.c
+  decode_windows.c
   decoder.c
   doctor/bench.c
   doctor/child.c

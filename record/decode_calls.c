@@ -44,6 +44,17 @@ void gp_decode_enter(struct gp_decoder *decoder, const struct gp_enter_message *
     thread->open_call.correlation = gp_decoder_correlation(decoder, enter->correlation);
     thread->open_call.stack = enter->stack;
     thread->open_call.name = gp_decoder_label(decoder, envelope, 0, SIZE_MAX);
+    if (thread->open_call.start < decoder->last_close_ns) {
+        thread->open_call.start = GP_NULL;
+    }
+}
+
+// Once a window has closed, nothing says when the calls that were in progress return.
+void gp_forget_open_calls(struct gp_decoder *decoder) {
+    for (size_t i = 0; i < decoder->threads.count; i++) {
+        struct gp_api_row *call = &decoder->threads.items[i].open_call;
+        call->start = call->start < decoder->last_close_ns ? GP_NULL : call->start;
+    }
 }
 
 void gp_decode_leave(struct gp_decoder *decoder, const struct gp_leave_message *leave,

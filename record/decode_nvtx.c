@@ -8,6 +8,9 @@ struct waiting_range {
     struct gp_range_row row;
     int64_t end_ns;
     int64_t end_thread;
+    uint64_t edges_at_begin;
+    uint64_t edges_at_end;
+    char *held_name; // Of one that began between windows, until it is known to reach into one.
     bool has_begun;
     bool has_ended;
     bool is_pushed;
@@ -62,12 +65,44 @@ static struct gp_range_row ended_range(const struct gp_decoder *decoder,
     return row;
 }
 
+static void name_held_range(struct gp_decoder *decoder, struct waiting_range *range) {
+    if (range->held_name) {
+        struct gp_envelope envelope = {.text = range->held_name,
+                                       .text_size = strlen(range->held_name)};
+        gp_name_range(decoder, &envelope, 0, &range->row);
+        free(range->held_name);
+        range->held_name = NULL;
+    }
+}
+
+void gp_name_held_ranges(struct gp_decoder *decoder) {
+    size_t position = 0;
+    for (struct waiting_range *range; (range = gp_pending_next(&decoder->ranges, &position));) {
+        if (range->edges_at_begin < decoder->edge_count) {
+            name_held_range(decoder, range);
+        }
+    }
+}
+
+void gp_free_held_ranges(struct gp_decoder *decoder) {
+    size_t position = 0;
+    for (struct waiting_range *range; (range = gp_pending_next(&decoder->ranges, &position));) {
+        free(range->held_name);
+    }
+}
+
+// One that reaches into a window is kept whole, with its true times.
 static void write_if_whole(struct gp_decoder *decoder, struct waiting_range *range, uint64_t id) {
-    if (range->has_begun && range->has_ended) {
+    if (!range->has_begun || !range->has_ended) {
+        return;
+    }
+    if (range->edges_at_begin % 2 == 0 || range->edges_at_end > range->edges_at_begin) {
+        name_held_range(decoder, range);
         struct gp_range_row row = ended_range(decoder, range, range->end_ns, range->end_thread);
         gp_write(decoder->writer, decoder->process, &row);
-        gp_pending_remove(&decoder->ranges, (int64_t)id);
     }
+    free(range->held_name);
+    gp_pending_remove(&decoder->ranges, (int64_t)id);
 }
 
 void gp_decode_range_begin(struct gp_decoder *decoder, const struct gp_range_begin_message *begin,
@@ -81,7 +116,14 @@ void gp_decode_range_begin(struct gp_decoder *decoder, const struct gp_range_beg
     struct gp_mark_row mark = describe(decoder, &begin->annotation, envelope);
     range->row = GP_ROW(range, .start = mark.start, .thread = mark.thread, .domain = mark.domain,
                         .payload = mark.payload, .category = mark.category);
-    gp_name_range(decoder, envelope, begin->annotation.domain_size, &range->row);
+    range->edges_at_begin = begin->annotation.edge_count;
+    free(range->held_name);
+    range->held_name = NULL;
+    if (range->edges_at_begin % 2 && range->edges_at_begin >= decoder->edge_count) {
+        range->held_name = gp_envelope_copy(envelope, begin->annotation.domain_size, SIZE_MAX);
+    } else {
+        gp_name_range(decoder, envelope, begin->annotation.domain_size, &range->row);
+    }
     range->has_begun = true;
     range->is_pushed = begin->is_pushed;
     write_if_whole(decoder, range, begin->id);
@@ -93,6 +135,7 @@ void gp_decode_range_end(struct gp_decoder *decoder, const struct gp_range_end_m
     if (range) {
         range->end_ns = end->time_ns;
         range->end_thread = gp_decoder_thread(decoder, envelope->tid)->id;
+        range->edges_at_end = end->edge_count;
         range->has_ended = true;
         write_if_whole(decoder, range, end->id);
     }
@@ -122,7 +165,7 @@ void gp_visit_open_ranges(const struct gp_decoder *decoder, int64_t end_ns, gp_r
     size_t position = 0;
     for (const struct waiting_range *range;
          (range = gp_pending_next(&decoder->ranges, &position));) {
-        if (range->has_begun) {
+        if (range->has_begun && !range->held_name) {
             struct gp_range_row row = ended_range(decoder, range, end_ns, range->row.thread);
             row.unfinished = 1;
             visit(context, GP_RANGE, decoder->process, &row);

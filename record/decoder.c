@@ -10,6 +10,7 @@ void gp_decoder_start(struct gp_decoder *decoder, struct gp_journal *journal, in
     *decoder = (struct gp_decoder){.journal = journal,
                                    .writer = journal->writer,
                                    .process = process,
+                                   .window = GP_ROW(window),
                                    .latest_correlation = GP_NULL};
     decoder->stacks = gp_call_stacks_create(journal->writer, process, journal->symbolizer);
     decoder->names = gp_allocate(GP_NAME_SLOTS, sizeof *decoder->names);
@@ -210,6 +211,7 @@ static void release(struct gp_decoder *decoder) {
         free(decoder->threads.items[i].long_text.bytes);
     }
     gp_pending_free(&decoder->work);
+    gp_free_held_ranges(decoder);
     gp_pending_free(&decoder->ranges);
     gp_pending_free(&decoder->callbacks);
     free(decoder->threads.items);

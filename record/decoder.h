@@ -5,6 +5,7 @@
 
 #include "journal.h"
 #include "messages.h"
+#include "orders.h"
 #include "pending.h"
 #include "stacks/call_stacks.h"
 
@@ -27,8 +28,12 @@ struct gp_decoder {
     struct gp_writer *writer;
     int64_t process;
     int64_t latest_correlation;
-    int64_t malformed; // Stretches of messages that made no sense.
-    int64_t refused;   // Rows that there was no room to keep waiting.
+    int64_t malformed;           // Stretches of messages that made no sense.
+    int64_t refused;             // Rows that there was no room to keep waiting.
+    struct gp_window_row window; // The latest.
+    int64_t window_count;
+    uint64_t edge_count;
+    int64_t last_close_ns;
     struct gp_name_slot *names;
     struct gp_map thread_positions; // By tid.
     GP_ARRAY(struct gp_decoded_thread) threads;
@@ -63,6 +68,8 @@ void gp_decoder_visit_open(const struct gp_decoder *decoder, int64_t end_ns, gp_
 void gp_decoder_visit_leases(const struct gp_decoder *decoder, gp_row_reader *visit, void *context);
 // After one: drops the threads that were swept.
 void gp_decoder_forget(struct gp_decoder *decoder);
+
+const char *gp_cause_name(enum gp_cause cause);
 
 // The rest is for the decode_*.c files.
 
@@ -101,6 +108,9 @@ int64_t gp_decoder_stream(struct gp_decoder *decoder, uint32_t context, uint32_t
 // Good until another thread is first seen.
 struct gp_decoded_thread *gp_decoder_thread(struct gp_decoder *decoder, uint32_t tid);
 
+void gp_forget_open_calls(struct gp_decoder *decoder);
+void gp_name_held_ranges(struct gp_decoder *decoder);
+void gp_free_held_ranges(struct gp_decoder *decoder);
 void gp_write_external_ids(struct gp_decoder *decoder, const struct gp_api_row *call);
 // Sets the name, source and sequence from the text, which starts at `from`.
 void gp_name_range(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,

@@ -17,11 +17,12 @@ struct gp_journal {
     struct gp_symbolizer *symbolizer;
     struct gp_cubins *cubins;
     struct gp_roster roster;
-    struct gp_pinned *pinned; // NULL unless --numa places pinned buffers.
+    struct gp_pinned *pinned;      // NULL unless --numa places pinned buffers.
     GP_ARRAY(int64_t) event_names; // The text of each event of -e.
     gp_gpu_list gpus;
     int64_t recording;
-    bool is_partial; // A notice has said so.
+    int64_t window_count; // That processes have opened.
+    bool is_partial;      // A notice has said so.
     // A time far outside these is on another tool's clock, or garbage.
     int64_t start_ns;
     int64_t now_ns;

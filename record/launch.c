@@ -29,6 +29,7 @@ static unsigned collector_flags(const struct gp_record_options *options) {
     return (options->api == GP_API_ALL ? GP_COLLECT_ALL_CALLS : 0) |
            (options->graphs == GP_GRAPHS_WHOLE ? GP_COLLECT_WHOLE_GRAPHS : 0) |
            (options->unified_memory ? GP_COLLECT_UNIFIED_MEMORY : 0) |
+           (gp_has_windows(&options->windows) ? GP_COLLECT_IN_WINDOWS : 0) |
            (options->stacks ? GP_COLLECT_STACKS : 0) |
            (options->stacks || options->external_ids ? GP_COLLECT_EXTERNAL_IDS : 0);
 }

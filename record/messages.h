@@ -31,7 +31,7 @@
     M(CALL, call) M(ENTER, enter) M(LEAVE, leave) M(WAIT, wait) M(CALLBACK, callback) \
     M(RANGE_BEGIN, range_begin) M(RANGE_END, range_end) M(MARK, mark) M(CATEGORY, category) \
     M(PLACE, place) M(STACK, stack) M(ORIGIN, origin) M(EXTERNAL, external) \
-    M(CUBIN, cubin) M(RANGE_COUNT, range_count)
+    M(CUBIN, cubin) M(RANGE_COUNT, range_count) M(WINDOW, window)
 // clang-format on
 
 #define GP_MESSAGE_CONSTANT(CONSTANT, name) GP_MESSAGE_##CONSTANT,
@@ -264,6 +264,7 @@ struct gp_annotation {
     uint32_t category;
     uint16_t domain_size;
     uint16_t has_payload;
+    uint64_t edge_count; // Of windows, so far: even inside one.
 };
 
 struct gp_range_begin_message {
@@ -275,6 +276,7 @@ struct gp_range_begin_message {
 struct gp_range_end_message {
     int64_t time_ns;
     uint64_t id;
+    uint64_t edge_count;
 };
 
 // The events of -e come to a collector in this variable: each of the next struct, in hex.
@@ -346,6 +348,15 @@ struct gp_cubin_message {
     uint64_t id;
     uint64_t size;
     uint64_t offset;
+};
+
+// Sent as a window opens, with no end, and as it closes.
+struct gp_window_message {
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t first_step; // Or -1.
+    uint32_t edge_count;
+    uint32_t cause;
 };
 
 #endif

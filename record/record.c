@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "control/status.h"
+#include "control/verbs.h"
 #include "gpuperf/text.h"
 #include "image.h"
 #include "launch.h"
@@ -34,6 +34,7 @@ struct recorder {
     struct gp_journal journal;
     struct gp_targets targets;
     struct gp_sources sources;
+    struct gp_schedule schedule;
     pid_t command;    // 0 once it has ended.
     bool is_watching; // With no command, until a signal or the end of what is watched.
     int status;
@@ -55,8 +56,7 @@ static bool set_up(struct recorder *recorder, struct gp_error *error) {
         !gp_control_open(&recorder->control, error)) {
         return false;
     }
-    gp_control_offer(&recorder->control,
-                     (struct gp_verb){"status", gp_serve_status, &recorder->targets});
+    gp_offer_window_verbs(&recorder->control, &recorder->schedule);
     gp_keeper_offer_verbs(&recorder->keeper, &recorder->control);
     recorder->signals.dumps_on_usr2 = recorder->keeper.flight;
     return true;
@@ -117,6 +117,7 @@ static bool has_reached_max_size(const struct recorder *recorder) {
 
 static void do_chores(struct recorder *recorder) {
     int64_t now_ns = recorder->journal.now_ns = gp_now_ns();
+    gp_schedule_turn(&recorder->schedule);
     if (is_due(now_ns, &recorder->next_sample_ns, SAMPLE_PERIOD_NS)) {
         gp_targets_sample(&recorder->targets);
     }
@@ -195,6 +196,7 @@ static void follow(struct recorder *recorder) {
         gp_control_serve(&recorder->control);
         bool has_children = reap(recorder);
         recorder->is_watching &= !is_asked_to_end && !recorder->stopped_ns &&
+                                 !gp_schedule_is_over(&recorder->schedule) &&
                                  !gp_scope_has_ended(&recorder->sources.host.scope);
         is_following = recorder->command || recorder->is_watching ||
                        (has_children && !is_interrupted && !recorder->stopped_ns &&
@@ -266,6 +268,7 @@ static void close_trace(struct recorder *recorder) {
     struct gp_record_summary *summary = journal->summary;
     gp_sources_close(&recorder->sources);
     gp_targets_finish(&recorder->targets);
+    gp_schedule_finish(&recorder->schedule);
     if (!summary->cuda_processes && !journal->is_partial && !gp_wants_host(recorder->options)) {
         gp_journal_notice(journal, GP_NULL, GP_NULL, "no-cuda", false,
                           "no CUDA activity: no process started the CUDA driver%s",
@@ -282,6 +285,7 @@ static void close_trace(struct recorder *recorder) {
 static bool run(struct recorder *recorder, struct gp_error *error) {
     struct gp_journal *journal = &recorder->journal;
     describe_recording(journal, recorder->options);
+    gp_schedule_begin(&recorder->schedule);
     struct gp_launch launch = {recorder->options,        &recorder->signals,
                                recorder->collector.path, recorder->listener.name,
                                &recorder->extras,        &recorder->sources};
@@ -322,6 +326,9 @@ bool gp_record(const struct gp_record_options *options, struct gp_record_summary
                     .symbolizer = gp_symbolizer_create(),
                     .cubins = gp_cubins_create()},
         .targets.journal = &recorder.journal,
+        .schedule = {.options = options,
+                     .targets = &recorder.targets,
+                     .sources = &recorder.sources},
         .sources.host = {.options = options, .journal = &recorder.journal, .wake_fd = -1},
     };
     bool has_run = set_up(&recorder, error) && run(&recorder, error);

@@ -28,6 +28,7 @@ static const char *const loss_causes[GP_LOSS_CAUSE_COUNT] = {
     [GP_LOSS_CUPTI_DROPPED] = "CUPTI had no buffer for them (raise --buffer-size)",
     [GP_LOSS_UNKNOWN_KIND] = "CUPTI gave a kind of record that this gpuperf does not know",
     [GP_LOSS_UNREADABLE_BUFFER] = "CUPTI could not read the rest of its own buffer",
+    [GP_LOSS_WINDOW_FORGOTTEN] = "they came too many windows late (use fewer, longer windows)",
 };
 
 char *gp_describe_status(int status) {
@@ -87,6 +88,28 @@ void gp_targets_add(struct gp_targets *targets, pid_t pid, const struct gp_hello
     }
     gp_decoder_start(&target->decoder, journal, target->process);
     GP_PUSH(targets->live, target);
+    if (targets->order_serial) {
+        gp_post_order(&target->channel.shared->orders, &targets->order, targets->order_serial);
+    }
+}
+
+void gp_targets_order(struct gp_targets *targets, const struct gp_order *order) {
+    targets->order = *order;
+    targets->order_serial += targets->order_serial == UINT32_MAX - 1 ? 4 : 2;
+    for (size_t i = 0; i < targets->live.count; i++) {
+        gp_post_order(&targets->live.items[i]->channel.shared->orders, order,
+                      targets->order_serial);
+    }
+}
+
+struct gp_target_status gp_targets_status(const struct gp_targets *targets, size_t position) {
+    const struct gp_target *target = targets->live.items[position];
+    const struct gp_order_box *box = &target->channel.shared->orders;
+    bool has_obeyed = box->obeyed_serial == targets->order_serial;
+    uint32_t state = box->state;
+    return (struct gp_target_status){target->pid,
+                                     state < GP_STATE_COUNT ? state : GP_STATE_UNSTEERED,
+                                     has_obeyed, target->decoder.window_count};
 }
 
 static void note_losses(struct gp_journal *journal, struct gp_target *target) {
@@ -123,11 +146,18 @@ static void note_last_words(struct gp_journal *journal, const struct gp_target *
     }
 }
 
+static bool is_collecting(const struct gp_target *target) {
+    uint32_t state = target->channel.shared->orders.state;
+    return state == GP_STATE_UNSTEERED || state == GP_STATE_RECORDING ||
+           state == GP_STATE_FINISHING;
+}
+
 static void note_ending(struct gp_targets *targets, const struct gp_target *target,
                         bool is_running) {
     struct gp_journal *journal = targets->journal;
     uint32_t phase = atomic_load(&target->channel.shared->phase);
-    bool has_cuda = atomic_load(&target->channel.shared->is_tracing_cuda);
+    // Between windows, nothing is lost with a process.
+    bool has_cuda = atomic_load(&target->channel.shared->is_tracing_cuda) && is_collecting(target);
     const char *ending = phase == GP_PHASE_RUNNING ? NULL : GP_ENDING_EXITED;
     if (is_running && phase != GP_PHASE_EXITED) {
         ending = "still running";
@@ -261,10 +291,11 @@ void gp_targets_finish(struct gp_targets *targets) {
     gp_targets_drain(targets);
     for (size_t i = 0; i < targets->live.count; i++) {
         atomic_store(&targets->live.items[i]->channel.shared->should_stop, true);
+        gp_ring(&targets->live.items[i]->channel.shared->orders.doorbell);
         retire(targets, targets->live.items[i], true);
     }
     free(targets->live.items);
     gp_map_free(&targets->ended);
     gp_map_free(&targets->abrupt);
-    *targets = (struct gp_targets){.journal = targets->journal};
+    *targets = (struct gp_targets){.journal = targets->journal, .is_finished = true};
 }

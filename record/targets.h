@@ -15,6 +15,16 @@ struct gp_targets {
     GP_ARRAY(struct gp_target *) live;
     struct gp_map ended;  // The process that last had each pid.
     struct gp_map abrupt; // The processes that skipped the collector's exit handler.
+    struct gp_order order;
+    uint32_t order_serial; // 0 until there is one.
+    bool is_finished;
+};
+
+struct gp_target_status {
+    pid_t pid;
+    enum gp_collector_state state;
+    bool has_obeyed; // The state is for the latest order.
+    int64_t window_count;
 };
 
 // Takes over `memory_fd`, which is -1 if the collector could not make one.
@@ -22,6 +32,10 @@ void gp_targets_add(struct gp_targets *targets, pid_t pid, const struct gp_hello
                     int memory_fd);
 // Reads what every process has published, retires those that are gone, and returns the bytes read.
 size_t gp_targets_drain(struct gp_targets *targets);
+// Posts the order to every process, and to each that comes later.
+void gp_targets_order(struct gp_targets *targets, const struct gp_order *order);
+// Of the process at that position among the live.
+struct gp_target_status gp_targets_status(const struct gp_targets *targets, size_t position);
 // Notes each process's thread count, if it has changed.
 void gp_targets_sample(struct gp_targets *targets);
 // Hands the writer the losses and rows that are being held.

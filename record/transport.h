@@ -5,9 +5,9 @@
 //     slab = | tid, sequence, used | message | message | ...     |
 //
 // The collector makes a sealed memfd, maps it, sends it over the recorder's socket, and closes
-// both descriptors: it keeps none that the target could close or reuse, and it never waits for an
-// answer. It holds a flock on the memfd, which the kernel drops when the mapping goes, so the
-// recorder learns of exit, exec and SIGKILL alike.
+// both descriptors: it keeps none that the target could close or reuse, and it waits for no
+// answer but the first order of a recording with windows. It holds a flock on the memfd, which the
+// kernel drops when the mapping goes, so the recorder learns of exit, exec and SIGKILL alike.
 //
 // A slab has one writer, which publishes each message with a release store of `used`:
 //
@@ -26,6 +26,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "orders.h"
+
 // "SOCKET BUFFER_BYTES FLAGS": all that a collector needs to know before it has connected.
 #define GP_SETTINGS_VARIABLE "GPUPERF_COLLECTOR"
 // With GP_COLLECT_STACKS, the path of libunwind.
@@ -40,6 +42,7 @@ enum gp_collector_flag {
     GP_COLLECT_UNIFIED_MEMORY = 1 << 2,
     GP_COLLECT_STACKS = 1 << 3,
     GP_COLLECT_EXTERNAL_IDS = 1 << 4,
+    GP_COLLECT_IN_WINDOWS = 1 << 5, // Record nothing until an order says so.
 };
 
 #define GP_SLAB_SIZE (16 << 10)
@@ -61,6 +64,7 @@ enum gp_loss_cause {
     GP_LOSS_CUPTI_DROPPED,
     GP_LOSS_UNKNOWN_KIND,
     GP_LOSS_UNREADABLE_BUFFER, // Counts buffers: how many records they held is unknown.
+    GP_LOSS_WINDOW_FORGOTTEN,
     GP_LOSS_CAUSE_COUNT,
 };
 
@@ -93,6 +97,7 @@ struct gp_shared {
     _Atomic uint64_t unmatched_pops;
     _Atomic uint64_t peak_buffer_bytes;
     // Written by both.
+    struct gp_order_box orders;
     _Atomic uint8_t slab_states[GP_MOST_SLABS];
     _Alignas(64) struct gp_slab slabs[];
 };

@@ -157,6 +157,7 @@ add_library(report STATIC
   summary/overview.c
   summary/parts.c
   summary/sections.c
+  summary/status.c
   summary/survey.c
   summary/windows.c
   table/layout.c

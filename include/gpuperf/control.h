@@ -2,6 +2,7 @@
 #ifndef GPUPERF_CONTROL_H
 #define GPUPERF_CONTROL_H
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "gpuperf/error.h"
@@ -21,5 +22,23 @@ struct gp_question {
 // after them, and the caller frees it.
 bool gp_control_ask(pid_t recorder, const struct gp_question *question, struct gp_buffer *answer,
                     struct gp_error *error);
+
+// The answer to `status`.
+
+struct gp_process_status {
+    int64_t pid;
+    int64_t windows; // That it has opened.
+    char state[24];
+};
+
+struct gp_recording_status {
+    int64_t pid;
+    int64_t elapsed_ns;
+    int64_t events;
+    int64_t bytes;
+    int64_t lost;
+    char state[24];
+    struct gp_process_status processes[];
+};
 
 #endif

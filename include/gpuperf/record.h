@@ -10,6 +10,7 @@
 #include "gpuperf/numa.h"
 #include "gpuperf/ring.h"
 #include "gpuperf/schema.h"
+#include "gpuperf/windows.h"
 
 // Exit statuses for when the program did not run, as env(1) has them.
 enum {
@@ -70,6 +71,7 @@ struct gp_access_options {
 struct gp_record_options {
     char **command; // Ends with NULL.
     struct gp_host_options host;
+    struct gp_window_options windows;
     struct gp_numa_options numa;
     struct gp_launch_choice launches;
     struct gp_access_options access;

@@ -2,6 +2,7 @@
 #ifndef GPUPERF_REPORT_H
 #define GPUPERF_REPORT_H
 
+#include "gpuperf/control.h"
 #include "gpuperf/doctor.h"
 #include "gpuperf/listing.h"
 #include "gpuperf/selection.h"
@@ -24,6 +25,9 @@ void gp_print_schema(const struct gp_trace *trace, const struct gp_listing *list
 
 void gp_print_findings(const gp_finding_list *findings, const struct gp_listing *listing);
 void gp_print_latencies(const struct gp_latencies *latencies, const struct gp_listing *listing);
+
+void gp_print_status(const struct gp_recording_status *status, size_t process_count,
+                     const struct gp_listing *listing);
 
 // For --help.
 typedef void gp_term_printer(FILE *stream, const char *term, const char *meaning);

@@ -2,12 +2,14 @@
 add_library(collector MODULE
   ../cupti_search.c
   ../lane.c
+  attachment.c
   buffers.c
   calls.c
   choice.c
   counters.c
   courier.c
   entry.c
+  finalize.c
   flusher.c
   harvest.c
   host_functions.c
@@ -15,14 +17,18 @@ add_library(collector MODULE
   modules.c
   nvtx.c
   origins.c
+  outer_calls.c
   places.c
   python.c
   records.c
   stacks.c
+  steering.c
   table.c
   threads.c
   tracing.c
-  unwinder.c)
+  trigger.c
+  unwinder.c
+  windows.c)
 target_include_directories(collector PRIVATE ${PROJECT_SOURCE_DIR}/include ${xxhash_INCLUDE_DIR})
 target_link_libraries(collector PRIVATE deps::cuda_headers deps::iberty Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(collector PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -72,7 +72,7 @@ static void lend(struct buffer_pool *pool, struct buffer *buffer) {
     // An early flush brings buffers back before a burst can use them all.
     size_t threshold = pool->limit_bytes / 3;
     if (pool->lent_bytes / threshold != (pool->lent_bytes + buffer->size) / threshold) {
-        sem_post(&collector.flusher.wake);
+        flusher_hurry();
     }
     pool->lent_bytes += buffer->size;
 }
@@ -119,7 +119,7 @@ void CUPTIAPI buffer_requested(uint8_t **bytes, size_t *size, size_t *most_recor
     struct buffer *buffer;
     while (!(buffer = try_to_lend(&collector.pool, wanted, &is_final)) && !is_final) {
         struct timespec pause = gp_timespec(RETRY_NS);
-        sem_post(&collector.flusher.wake);
+        flusher_hurry();
         nanosleep(&pause, NULL);
         is_final = gp_now_ns() - now_ns > LONGEST_WAIT_NS;
     }

@@ -15,6 +15,7 @@ enum hook {
     HOOK_NEW_CONTEXT,
     HOOK_BEGIN_CAPTURE,
     HOOK_END_CAPTURE,
+    HOOK_GRAPH,
     HOOK_NONE,
 };
 
@@ -38,6 +39,8 @@ static const struct {
     {"cuStreamBeginCapture", HOOK_BEGIN_CAPTURE},
     {"cuStreamBeginCaptureToGraph", HOOK_BEGIN_CAPTURE},
     {"cuStreamEndCapture", HOOK_END_CAPTURE},
+    {"cuGraphLaunch", HOOK_GRAPH},
+    {"cuGraphUpload", HOOK_GRAPH},
 };
 
 // Patterns for what follows "cuda" or "cu".
@@ -108,6 +111,8 @@ static struct call_info describe(const char *full_name) {
     info.is_capturable = matches_any(capturable_calls, rest);
     info.launches_kernel = fnmatch("Launch*Kernel*", rest, 0) == 0 && !strstr(rest, "MultiDevice");
     info.may_block = matches_any(blocking_calls, rest);
+    info.waits = fnmatch("*Synchronize", rest, 0) == 0 || strcmp(rest, "Memcpy") == 0 ||
+                 strcmp(rest, "MemcpyDtoH") == 0;
     for (size_t i = 0; i < COUNT_OF(hooks); i++) {
         info.hook = strcmp(hooks[i].name, info.name) == 0 ? hooks[i].hook : info.hook;
     }
@@ -115,7 +120,8 @@ static struct call_info describe(const char *full_name) {
 }
 
 static bool needs_callback(const struct call_info *info) {
-    return info->name && (info->may_block || info->is_located || info->hook != HOOK_NONE);
+    return info->name && ((info->is_recorded && collector.attachment.watches_calls) ||
+                          info->may_block || info->is_located || info->hook != HOOK_NONE);
 }
 
 static void switch_calls(bool is_driver, bool is_on) {
@@ -124,7 +130,9 @@ static void switch_calls(bool is_driver, bool is_on) {
         is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
     CUptiResult (*enable_one)(CUpti_CallbackId, uint8_t) =
         is_driver ? cupti->ActivityEnableDriverApi : cupti->ActivityEnableRuntimeApi;
-    if (collector.link.flags & GP_COLLECT_ALL_CALLS || !enable_one) {
+    if (collector.attachment.times_calls) {
+        enable_one = NULL;
+    } else if (collector.link.flags & GP_COLLECT_ALL_CALLS || !enable_one) {
         enable_one = NULL;
         (is_on ? cupti->ActivityEnable : cupti->ActivityDisable)(
             is_driver ? CUPTI_ACTIVITY_KIND_DRIVER : CUPTI_ACTIVITY_KIND_RUNTIME);
@@ -147,6 +155,18 @@ static void switch_calls(bool is_driver, bool is_on) {
 void calls_switch(bool is_on) {
     switch_calls(false, is_on);
     switch_calls(true, is_on);
+}
+
+void calls_watch(void) {
+    for (int is_driver = 0; is_driver < 2; is_driver++) {
+        CUpti_CallbackDomain domain =
+            is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+        for (CUpti_CallbackId id = 1; id < GP_CALL_IDS; id++) {
+            if (needs_callback(&collector.calls[is_driver][id])) {
+                collector.cupti.EnableCallback(1, collector.subscriber, domain, id);
+            }
+        }
+    }
 }
 
 // The driver's callbacks are enough: they fire under the runtime's calls too, with the same id.
@@ -216,24 +236,23 @@ static void track_blocking(const struct call_info *info, bool is_driver,
             this_thread.call_count_at_entry = harvest->call_count;
             struct gp_enter_message enter = {gp_now_ns(), data->correlationId,
                                              places_send(this_thread.call.stack, NULL)};
-            link_send(GP_OUTGOING(enter, .text = info->name));
+            if (windows_are_open()) {
+                link_send(GP_OUTGOING(enter, .text = info->name));
+            }
         }
     } else if (this_thread.blocking_depth > 0 && --this_thread.blocking_depth == 0) {
         struct gp_leave_message leave = {data->correlationId};
         link_send(GP_OUTGOING(leave));
         // A driver call may be under some other call, and then has no record of its own.
-        if (harvest->suspicion < STRONG_SUSPICION &&
+        if (!collector.attachment.times_calls && harvest->suspicion < STRONG_SUSPICION &&
             harvest->call_count == this_thread.call_count_at_entry) {
             harvest->suspicion += is_driver ? 1 : STRONG_SUSPICION;
         }
     }
 }
 
-void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackData *data) {
-    const struct call_info *info = &collector.calls[is_driver][id < GP_CALL_IDS ? id : 0];
-    if (!info->name) {
-        return;
-    }
+static void serve_call(const struct call_info *info, bool is_driver,
+                       const CUpti_CallbackData *data) {
     if (info->is_located || info->is_capturable) {
         stacks_on_call(info->name, info->launches_kernel, data);
     }
@@ -241,15 +260,48 @@ void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_Callback
         track_blocking(info, is_driver, data);
     }
     bool is_entering = data->callbackSite == CUPTI_API_ENTER;
-    if (info->hook <= GP_RECORDS_EVENT && is_entering) {
+    if (info->hook <= GP_RECORDS_EVENT && is_entering && windows_are_open()) {
         send_wait(info, data);
     } else if (info->hook == HOOK_HOST_FUNCTION || info->hook == HOOK_STREAM_CALLBACK) {
         host_function_on_driver_call(data, info->hook == HOOK_STREAM_CALLBACK, info->is_per_thread);
     } else if (info->hook == HOOK_RUNTIME_CALLBACK) {
         host_function_on_runtime_call(data);
     } else if (info->hook == HOOK_BEGIN_CAPTURE || info->hook == HOOK_END_CAPTURE) {
+        collector.attachment.has_met_graphs = true;
         origins_on_capture_call(info->hook == HOOK_BEGIN_CAPTURE, data);
+    } else if (info->hook == HOOK_GRAPH) {
+        collector.attachment.has_met_graphs = true;
     } else if (info->hook == HOOK_NEW_CONTEXT) {
         is_entering ? threads_begin_stage() : threads_end_stage("context creation");
+    }
+}
+
+// A call that was entered while CUPTI was being finalized has had no callback at its exit.
+static void forget_earlier_attachments(struct thread_state *thread) {
+    if (thread->attachment != collector.attachment.count) {
+        thread->attachment = collector.attachment.count;
+        thread->outer.info = NULL;
+        thread->blocking_depth = 0;
+        thread->runtime_callback = NULL;
+        thread->enqueuing = NULL;
+    }
+}
+
+// The outermost call is timed after its stack has been taken, and before that is forgotten.
+void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackData *data) {
+    const struct call_info *info = &collector.calls[is_driver][id < GP_CALL_IDS ? id : 0];
+    if (!info->name) {
+        return;
+    }
+    forget_earlier_attachments(&this_thread);
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        serve_call(info, is_driver, data);
+        outer_call_enter(info, data);
+        return;
+    }
+    bool is_outermost = outer_call_leave(info, is_driver, id, data);
+    serve_call(info, is_driver, data);
+    if (is_outermost) {
+        finalize_on_call_left(info->waits);
     }
 }

@@ -6,13 +6,14 @@
 
 #include <limits.h>
 #include <pthread.h>
-#include <semaphore.h>
 
+#include "../cupti_search.h"
 #include "../lane.h"
 #include "cupti_api.h"
 #include "gpuperf/clock.h"
 #include "inside.h"
 #include "stacks.h"
+#include "steering.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define THREAD_NAME_SIZE 16
@@ -127,6 +128,8 @@ bool record_is_timed(const CUpti_Activity *record, CUpti_ActivityKind kind);
 // `kind` stands for the record's own, which has a flag in it while the record is open.
 void record_send(const CUpti_Activity *record, CUpti_ActivityKind kind, enum gp_work_state state,
                  uint64_t ticket);
+// Notices a result that means that the GPU has faulted.
+void record_note_result(uint32_t result);
 void record_send_thread(pid_t tid, const char *name);
 
 // calls.c: which API calls are traced, and the callbacks on some of them.
@@ -135,6 +138,7 @@ struct call_info {
     const char *name;
     bool is_recorded;
     bool may_block;
+    bool waits;         // For the GPU, whatever its arguments.
     bool is_located;    // With -g, its stack is taken.
     bool is_capturable; // It can become a node of a graph.
     bool launches_kernel;
@@ -143,11 +147,28 @@ struct call_info {
 };
 
 void calls_switch(bool is_on);
+// Gives every recorded call its callbacks.
+void calls_watch(void);
 // Switches the callbacks that say which call a captured node came from.
 void calls_watch_capturable(bool is_on);
 void calls_on_callback(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackData *data);
 // GP_NO_ID if it is not known.
 uint32_t calls_stream_id(CUcontext context, CUstream stream, bool is_per_thread);
+
+// outer_calls.c: each thread's outermost call.
+
+struct outer_call {
+    const struct call_info *info; // NULL between calls.
+    int64_t start_ns;
+    uint32_t correlation;
+    bool is_in_window;
+    uint8_t named[2 * GP_CALL_IDS / 8]; // A bit for each call whose name the thread has sent.
+};
+
+void outer_call_enter(const struct call_info *info, const CUpti_CallbackData *data);
+// Says if that was the outermost.
+bool outer_call_leave(const struct call_info *info, bool is_driver, CUpti_CallbackId id,
+                      const CUpti_CallbackData *data);
 
 // host_functions.c: stream callbacks and host functions.
 
@@ -156,24 +177,36 @@ void host_function_on_runtime_call(const CUpti_CallbackData *data);
 void host_function_on_driver_call(const CUpti_CallbackData *data, bool has_status,
                                   bool is_per_thread);
 
-// tracing.c: attaching to CUPTI.
+// tracing.c: CUPTI's switches. Each that can fail has told the recorder why.
 
-void tracing_start(void);
-// Leaves the target running as nearly untraced as CUPTI allows.
+#define TRACING_STAGE "tracing (CUPTI and gpuperf)"
+
+bool tracing_load(void);
+bool tracing_subscribe(void);
+bool tracing_enable(void);
+// Only for good: see attachment.c.
 void tracing_stop(void);
+// Makes a CUDA call that does nothing, and returns its correlation id, or 0.
+uint32_t tracing_draw_id(void);
 
-// flusher.c: the thread that bounds what a crash can lose.
+// flusher.c: the collector's thread.
 
 struct flusher {
-    sem_t wake;
+    _Atomic bool has_started;
     _Atomic bool is_running;
+    _Atomic bool should_flush;
     _Atomic bool should_finish;
     _Atomic uint64_t round; // How many flushes have begun.
 };
 
+// Says if it is running. Only the first call starts it.
 bool flusher_start(void);
+// Asks for a flush before its time.
+void flusher_hurry(void);
 // Collects what is left, within a deadline, and says if it did. Safe in a signal handler.
 bool flusher_finish(void);
+// For the thread itself. Says if work is still running in buffers lent before that round.
+bool flusher_collect_finished(uint64_t before_round);
 
 // threads.c: thread names, and the threads that CUDA adds.
 
@@ -215,6 +248,8 @@ void modules_rebind(const void *address, binding_chooser choose);
 
 // Arranges the exit, fork and thread-exit handlers. Called on connecting.
 void entry_install_handlers(void);
+// Has the last flush run before any exit handler that has been registered so far.
+void entry_watch_exit(void);
 
 // nvtx.c
 
@@ -264,6 +299,11 @@ struct thread_state {
     struct gp_range_end_message late_ends[16];
     size_t late_end_count;
     struct known_stream streams[8];
+    uint32_t attachment; // In which it last had a callback.
+    struct outer_call outer;
+    bool is_drawing_id;
+    bool is_finalizing;
+    uint32_t drawn_id;
     int blocking_depth;
     uint64_t call_count_at_entry;
     struct current_call call;
@@ -277,10 +317,16 @@ struct thread_state {
 struct collector {
     struct link link;
     struct cupti_api cupti;
+    struct gp_cupti_found found;
     CUpti_SubscriberHandle subscriber;
     struct buffer_pool pool;
     struct harvest harvest;
     struct flusher flusher;
+    struct steering steering;
+    struct attachment attachment;
+    struct finalizer finalizer;
+    struct windows windows;
+    struct trigger trigger;
     struct stacks stacks;
     struct origins origins;
     struct choice choice;

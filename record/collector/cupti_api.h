@@ -18,12 +18,14 @@
     F(SetThreadIdType, true) \
     F(Subscribe, true) \
     F(Subscribe_v2, false) \
+    F(Finalize, true) \
     F(EnableCallback, true) \
     F(EnableDomain, true) \
     F(ActivityRegisterTimestampCallback, true) \
     F(ActivityRegisterCallbacks, true) \
     F(ActivitySetAttribute, true) \
     F(ActivityEnable, true) \
+    F(ActivityEnableAndDump, true) \
     F(ActivityDisable, true) \
     F(ActivityEnableRuntimeApi, false) \
     F(ActivityEnableDriverApi, false) \
@@ -36,6 +38,7 @@
 // Values of cuptiGetVersion.
 #define CUPTI_12_0 19
 #define CUPTI_12_4 22
+#define CUPTI_12_6 24
 #define CUPTI_12_8 26
 #define CUPTI_12_9 27
 #define CUPTI_14_0 140000

@@ -9,6 +9,8 @@ struct collector collector = {
     .link.lock = PTHREAD_MUTEX_INITIALIZER,
     .pool.lock = PTHREAD_MUTEX_INITIALIZER,
     .harvest.lock = PTHREAD_MUTEX_INITIALIZER,
+    .steering.lock = PTHREAD_MUTEX_INITIALIZER,
+    .trigger.lock = PTHREAD_MUTEX_INITIALIZER,
     .stacks.lock = PTHREAD_MUTEX_INITIALIZER,
     .origins.lock = PTHREAD_MUTEX_INITIALIZER,
 };
@@ -33,7 +35,12 @@ static void on_fork_in_child(void) {
     pthread_mutex_init(&link->lock, NULL);
     link->shared = NULL;
     link->state = link->state == LINK_OFF ? LINK_OFF : LINK_UNTRIED;
-    collector.flusher.is_running = false;
+    pthread_mutex_init(&collector.harvest.lock, NULL);
+    collector.flusher = (struct flusher){0};
+    collector.steering = (struct steering){.lock = PTHREAD_MUTEX_INITIALIZER};
+    collector.trigger = (struct trigger){.lock = PTHREAD_MUTEX_INITIALIZER};
+    collector.attachment = (struct attachment){0};
+    collector.finalizer = (struct finalizer){0};
     this_thread.lane = (struct gp_lane){0};
     this_thread.name[0] = '\0';
     counters_close();
@@ -67,14 +74,17 @@ void entry_install_handlers(void) {
     }
 }
 
+void entry_watch_exit(void) {
+    atexit(on_exit_of_process);
+    at_quick_exit(on_exit_of_process);
+}
+
 // The driver calls this from inside cuInit, so it must make no CUDA call that needs a device.
 EXPORTED int InitializeInjection(void) {
     int saved_errno = errno;
     if (!atomic_exchange(&collector.is_injected, true) && link_is_open()) {
-        tracing_start();
-        // Registered after CUPTI is loaded, so that it runs before CUPTI's own handlers do.
-        atexit(on_exit_of_process);
-        at_quick_exit(on_exit_of_process);
+        steering_on_injection();
+        entry_watch_exit();
         // Python's multiprocessing ends each forked worker with _exit, which runs no handler.
         modules_redirect("_exit", exit_at_once);
         modules_redirect("_Exit", exit_at_once);

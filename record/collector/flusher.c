@@ -1,13 +1,13 @@
-// The collector's own thread. It flushes CUPTI ten times a second, which bounds what a crash can
-// lose, watches for the recorder's end and for rival tools, and collects what is left at exit.
-// Every call that might hang is made here, so that the target waits only with a deadline.
-#include <errno.h>
+// The collector's own thread. It steers, flushes CUPTI ten times a second, which bounds what a
+// crash can lose, watches for the recorder's end and for rival tools, and collects what is left at
+// exit. Every call that might hang is made here, so that the target waits only with a deadline.
 #include <signal.h>
 #include <stdlib.h>
 
 #include "collector.h"
 
 #define PERIOD_NS (100 * GP_MILLISECOND)
+#define DORMANT_PERIOD_NS GP_SECOND
 #define SILENT_RECORDER_NS (2 * GP_SECOND)
 #define WAIT_FOR_WORK_NS (2 * GP_SECOND)
 #define WAIT_FOR_FLUSH_NS (WAIT_FOR_WORK_NS + GP_SECOND)
@@ -16,12 +16,13 @@
 #define PERIODS_WITHOUT_RECORDS 4
 
 struct watch {
-    uint64_t round_at_last_period;
+    int64_t tracing_since_ns; // Tells one spell of tracing from the next.
+    int64_t next_period_ns;
     int64_t last_period_ns;
+    uint64_t round_at_last_period;
     uint64_t call_count;
     int silent_periods; // In a row, in which records were overdue and none came.
     bool clock_was_ours;
-    int64_t next_probe_ns;
 };
 
 static void pause_for(int64_t ns) {
@@ -52,13 +53,12 @@ static bool records_are_overdue(void) {
 }
 
 // A second tool can replace the buffer callbacks and the clock, and CUPTI tells no one.
-static bool is_taken_over(struct watch *watch) {
+static bool has_gone_silent(struct watch *watch) {
     uint64_t call_count = collector.harvest.call_count;
     bool is_silent = records_are_overdue() && call_count == watch->call_count;
     watch->silent_periods = is_silent ? watch->silent_periods + 1 : 0;
     watch->call_count = call_count;
-    return watch->silent_periods >= PERIODS_WITHOUT_RECORDS ||
-           (watch->clock_was_ours && !clock_is_ours());
+    return watch->silent_periods >= PERIODS_WITHOUT_RECORDS;
 }
 
 static void report_takeover(void) {
@@ -80,88 +80,131 @@ static void report_takeover(void) {
     buffers_read_held(UINT64_MAX);
 }
 
-static bool recording_has_ended(struct watch *watch) {
+static void watch_recorder(int64_t *next_probe_ns) {
     int64_t now_ns = gp_now_ns();
     if (now_ns - collector.link.shared->heartbeat_ns > SILENT_RECORDER_NS &&
-        now_ns > watch->next_probe_ns) {
-        watch->next_probe_ns = now_ns + SILENT_RECORDER_NS;
+        now_ns > *next_probe_ns) {
+        *next_probe_ns = now_ns + SILENT_RECORDER_NS;
         if (link_recorder_is_gone()) {
             collector.link.shared->should_stop = true;
         }
     }
-    return !link_is_open();
+}
+
+bool flusher_collect_finished(uint64_t before_round) {
+    flush(0);
+    return buffers_read_held(before_round);
 }
 
 // Gives running work a little time to finish, so that it is timed.
-static void collect_the_rest(void) {
+static void collect_the_rest(const struct watch *watch) {
+    bool was_waiting = records_are_overdue();
     int64_t deadline_ns = gp_now_ns() + WAIT_FOR_WORK_NS;
     uint64_t first_round = collector.flusher.round + 1;
-    flush(0);
-    while (buffers_read_held(first_round) && !collector.harvest.has_fault &&
+    while (flusher_collect_finished(first_round) && !collector.harvest.has_fault &&
            gp_now_ns() < deadline_ns) {
         pause_for(2 * EXIT_POLL_NS);
-        flush(0);
     }
     collector.harvest.is_giving_up = true;
     flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-}
-
-static void wait_until(int64_t deadline_ns) {
-    struct timespec deadline = gp_timespec(deadline_ns);
-    TEMP_FAILURE_RETRY(sem_clockwait(&collector.flusher.wake, CLOCK_MONOTONIC, &deadline));
-    while (sem_trywait(&collector.flusher.wake) == 0) {
+    if (was_waiting && watch->call_count == collector.harvest.call_count) {
+        report_takeover();
     }
 }
 
-static void flush_until_the_end(void) {
-    struct watch watch = {.clock_was_ours = clock_is_ours(), .last_period_ns = gp_now_ns()};
-    collector.link.shared->settled_ns = watch.last_period_ns;
-    for (int64_t next_period_ns = gp_now_ns() + PERIOD_NS;;) {
-        wait_until(next_period_ns);
-        bool is_finishing = collector.flusher.should_finish;
-        bool is_period = gp_now_ns() >= next_period_ns;
-        if (collector.has_failed) {
-            buffers_read_held(UINT64_MAX);
-            return;
-        }
-        if (recording_has_ended(&watch)) {
-            tracing_stop();
-            return;
-        }
-        if ((is_period || is_finishing) && is_taken_over(&watch)) {
-            report_takeover();
-            return;
-        }
-        if (is_finishing) {
-            bool was_waiting = records_are_overdue();
-            collect_the_rest();
-            if (was_waiting && watch.call_count == collector.harvest.call_count) {
-                report_takeover();
-            }
-            return;
-        }
-        int64_t flush_ns = gp_now_ns();
+// A CUPTI that has failed, or is now another tool's, must not be finalized or even disabled.
+static void check_cupti(struct watch *watch, bool is_finishing) {
+    const struct attachment *attachment = &collector.attachment;
+    if (attachment->level != LEVEL_DETACHED && collector.has_failed) {
+        buffers_read_held(UINT64_MAX);
+        attachment_abandon();
+    }
+    if (attachment->level != LEVEL_TRACING) {
+        return;
+    }
+    if (watch->tracing_since_ns != attachment->level_since_ns) {
+        *watch = (struct watch){.tracing_since_ns = attachment->level_since_ns,
+                                .next_period_ns = gp_now_ns() + PERIOD_NS,
+                                .last_period_ns = collector.link.shared->settled_ns,
+                                .clock_was_ours = clock_is_ours()};
+    }
+    bool is_due = is_finishing || gp_now_ns() >= watch->next_period_ns;
+    bool clock_has_changed = watch->clock_was_ours && !clock_is_ours();
+    if (clock_has_changed || (is_due && has_gone_silent(watch))) {
+        report_takeover();
+        attachment_abandon();
+    }
+}
+
+// Returns when to call again.
+static int64_t flush_if_due(struct watch *watch) {
+    if (collector.attachment.level != LEVEL_TRACING) {
+
+        return gp_now_ns() + DORMANT_PERIOD_NS;
+    }
+    if (watch->tracing_since_ns != collector.attachment.level_since_ns) {
+        return 0;
+    }
+    int64_t now_ns = gp_now_ns();
+    bool is_period = now_ns >= watch->next_period_ns;
+    if (atomic_exchange(&collector.flusher.should_flush, false) || is_period) {
         flush(0);
-        if (is_period) {
-            // Only what has been held for a whole period: ordinary work is delivered by then.
-            buffers_read_held(watch.round_at_last_period);
-            collector.link.shared->settled_ns = watch.last_period_ns;
-            watch.last_period_ns = flush_ns;
-            watch.round_at_last_period = collector.flusher.round;
-            next_period_ns = gp_now_ns() + PERIOD_NS;
-        }
     }
+    if (is_period) {
+        // Only what has been held for a whole period: ordinary work is delivered by then.
+        buffers_read_held(watch->round_at_last_period);
+        collector.link.shared->settled_ns = watch->last_period_ns;
+        watch->last_period_ns = now_ns;
+        watch->round_at_last_period = collector.flusher.round;
+        watch->next_period_ns = gp_now_ns() + PERIOD_NS;
+    }
+    return watch->next_period_ns;
+}
+
+// Returns when the next is due, or GP_NEVER once there is nothing left to do.
+static int64_t take_turn(struct watch *watch) {
+    bool is_finishing = collector.flusher.should_finish;
+    check_cupti(watch, is_finishing);
+    if (is_finishing) {
+        if (collector.attachment.level == LEVEL_TRACING) {
+            collect_the_rest(watch);
+        }
+        return GP_NEVER;
+    }
+    finalize_release_memory();
+    bool has_ended = !link_is_open();
+    int64_t steer_ns = steering_turn();
+    if (has_ended && collector.attachment.level != LEVEL_TRACING) {
+        return GP_NEVER;
+    }
+    int64_t flush_ns = flush_if_due(watch);
+    return flush_ns < steer_ns ? flush_ns : steer_ns;
 }
 
 static void *run(void *unused) {
-    (void)unused;
-    flush_until_the_end();
+    _Atomic uint32_t *doorbell = &collector.link.shared->orders.doorbell;
+    struct watch watch = {0};
+    int64_t next_probe_ns = 0;
+    for (int64_t next_turn_ns = 0; next_turn_ns != GP_NEVER;) {
+        uint32_t heard = *doorbell;
+        watch_recorder(&next_probe_ns);
+        pthread_mutex_lock(&collector.steering.lock);
+        next_turn_ns = take_turn(&watch);
+        pthread_mutex_unlock(&collector.steering.lock);
+        if (next_turn_ns != GP_NEVER) {
+            gp_await_ring(doorbell, heard, next_turn_ns);
+        }
+    }
     collector.link.shared->settled_ns = 0;
     collector.flusher.is_running = false;
-    return NULL;
+    gp_ring(&collector.steering.served_bell);
+    return unused;
 }
 
 bool flusher_start(void) {
+    if (atomic_exchange(&collector.flusher.has_started, true)) {
+        return collector.flusher.is_running;
+    }
     // The thread inherits the mask, and so takes none of the target's signals.
     sigset_t all;
     sigset_t original;
@@ -180,11 +223,16 @@ bool flusher_start(void) {
     return is_started;
 }
 
+void flusher_hurry(void) {
+    collector.flusher.should_flush = true;
+    gp_ring(&collector.link.shared->orders.doorbell);
+}
+
 bool flusher_finish(void) {
     struct flusher *flusher = &collector.flusher;
     if (flusher->is_running) {
         flusher->should_finish = true;
-        sem_post(&flusher->wake);
+        gp_ring(&collector.link.shared->orders.doorbell);
     }
     int64_t deadline_ns = gp_now_ns() + WAIT_FOR_FLUSH_NS;
     while (flusher->is_running && gp_now_ns() < deadline_ns) {

@@ -16,7 +16,9 @@ struct closure {
 static void send_step(uint64_t id, enum gp_callback_step step, int64_t status) {
     struct gp_callback_message callback = {
         .id = id, .time_ns = gp_now_ns(), .status = status, .step = step};
-    link_send(GP_OUTGOING(callback));
+    if (id) {
+        link_send(GP_OUTGOING(callback));
+    }
 }
 
 static void send_queued(struct gp_callback_message *callback, const char *path) {
@@ -24,7 +26,11 @@ static void send_queued(struct gp_callback_message *callback, const char *path) 
     link_send(GP_OUTGOING(*callback, .text = path, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
 }
 
+// Returns 0 for a run that is not recorded.
 static uint64_t begin_run(const struct closure *closure, int64_t status) {
+    if (closure->is_in_graph && !windows_are_open()) {
+        return 0;
+    }
     if (!this_thread.lane.shared) {
         threads_send_name("first host function");
     }
@@ -90,10 +96,11 @@ static CUstream wrap(struct closure *closure, void *any_arguments, bool has_stat
 }
 
 static void on_enter(const CUpti_CallbackData *data, bool has_status, bool is_per_thread) {
-    struct closure *closure = calloc(1, sizeof *closure);
+    bool is_wanted = windows_are_open();
+    struct closure *closure = is_wanted ? calloc(1, sizeof *closure) : NULL;
     this_thread.enqueuing = closure;
     if (!closure) {
-        link_count_loss(GP_LOSS_DETAIL_NO_ROOM, 1);
+        link_count_loss(GP_LOSS_DETAIL_NO_ROOM, is_wanted);
         return;
     }
     CUstream stream = wrap(closure, (void *)data->functionParams, has_status);

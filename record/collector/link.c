@@ -105,11 +105,9 @@ static size_t read_file(const char *path, char *bytes, size_t capacity) {
 }
 
 // With no memfd, the hello still tells the recorder that a process went untraced.
-static bool say_hello(int socket_fd, int memory_fd) {
-    struct gp_hello hello = {.time_ns = gp_now_ns(),
-                             .pid = getpid(),
-                             .parent_pid = getppid(),
-                             .rank = rank_from_launcher()};
+static bool say_hello(int socket_fd, int memory_fd, int64_t time_ns) {
+    struct gp_hello hello = {
+        .time_ns = time_ns, .pid = getpid(), .parent_pid = getppid(), .rank = rank_from_launcher()};
     hello.command_size = read_file("/proc/self/cmdline", hello.command, sizeof hello.command);
     read_file("/proc/self/comm", hello.name, sizeof hello.name);
 
@@ -139,11 +137,17 @@ static bool open_link(struct link *link) {
         link->program[0] = '\0';
     }
     int memory_fd = map_shared_memory(link);
-    bool is_open = say_hello(socket_fd, memory_fd) && memory_fd >= 0;
+    int64_t start_ns = gp_now_ns();
+    bool is_open = say_hello(socket_fd, memory_fd, start_ns) && memory_fd >= 0;
     if (memory_fd >= 0) {
         close(memory_fd);
     }
     close(socket_fd);
+    if (is_open) {
+        collector.harvest.lane = (struct gp_lane){
+            .shared = link->shared, .slab_count = link->slab_count, .is_patient = true};
+        steering_begin(start_ns);
+    }
     return is_open;
 }
 

@@ -65,7 +65,8 @@ void nvtx_send_late_ends(void) {
 }
 
 // Fills in the annotation, which is part of the message, and sends that with the event's text.
-static bool annotate(struct gp_outgoing *message, struct gp_annotation *annotation,
+// `id` is 0 for a mark. A range is sent even between windows, since it may reach into the next.
+static bool annotate(struct gp_outgoing *message, struct gp_annotation *annotation, uint64_t id,
                      nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
     static const nvtxEventAttributes_t blank = {0};
     if (!event || event->size < sizeof *event) {
@@ -84,8 +85,13 @@ static bool annotate(struct gp_outgoing *message, struct gp_annotation *annotati
     annotation->category = event->category;
     annotation->has_payload = read_payload(event, &annotation->payload);
     nvtx_send_late_ends();
+    steering_catch_up();
+    trigger_on_begin(message->text, id);
+    annotation->edge_count = collector.windows.edge_count;
     annotation->time_ns = gp_now_ns();
-    bool is_sent = link_send(message);
+    bool is_in_window = annotation->edge_count % 2 == 0;
+    message->if_lost = is_in_window ? message->if_lost : GP_LOSS_NONE;
+    bool is_sent = (is_in_window || id) && link_send(message);
     free(converted);
     return is_sent;
 }
@@ -110,7 +116,10 @@ static uint64_t begin(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *ev
                       bool is_pushed) {
     struct gp_range_begin_message range = {.id = ++collector.next_id, .is_pushed = is_pushed};
     struct gp_outgoing *message = GP_OUTGOING(range, .if_lost = GP_LOSS_EVENT_NO_ROOM);
-    uint64_t id = annotate(message, &range.annotation, domain, event) ? range.id : 0;
+    uint64_t id = annotate(message, &range.annotation, range.id, domain, event) ? range.id : 0;
+    if (!id) {
+        trigger_on_loss(range.id);
+    }
     counters_begin(id, is_pushed, next_depth(domain));
     return id;
 }
@@ -118,12 +127,13 @@ static uint64_t begin(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *ev
 // A range that lost its end would claim all later work, so an end that finds no room is kept.
 static void NVTX_API range_end(nvtxRangeId_t id) {
     struct thread_state *thread = &this_thread;
-    struct gp_range_end_message end = {gp_now_ns(), id};
+    struct gp_range_end_message end = {gp_now_ns(), id, collector.windows.edge_count};
     counters_end(id, end.time_ns);
     if (id && !link_send(GP_OUTGOING(end, .if_lost = GP_LOSS_DETAIL_NO_ROOM)) &&
         thread->late_end_count < COUNT_OF(thread->late_ends)) {
         thread->late_ends[thread->late_end_count++] = end;
     }
+    trigger_on_end(id);
 }
 
 static void NVTX_API domain_range_end(nvtxDomainHandle_t domain, nvtxRangeId_t id) {
@@ -138,7 +148,8 @@ static nvtxRangeId_t NVTX_API domain_start(nvtxDomainHandle_t domain,
 
 static void NVTX_API domain_mark(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
     struct gp_mark_message mark = {0};
-    annotate(GP_OUTGOING(mark, .if_lost = GP_LOSS_DETAIL_NO_ROOM), &mark.annotation, domain, event);
+    annotate(GP_OUTGOING(mark, .if_lost = GP_LOSS_DETAIL_NO_ROOM), &mark.annotation, 0, domain,
+             event);
 }
 
 static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
@@ -270,9 +281,10 @@ static void NVTX_API name_thread_w(uint32_t tid, const wchar_t *wide) {
 }
 
 static void NVTX_API name_stream_a(CUstream stream, const char *name) {
-    if (collector.flusher.is_running) {
+    if (attachment_hold()) {
         struct gp_stream_name_message named = {calls_stream_id(NULL, stream, false)};
         link_send(GP_OUTGOING(named, .text = name));
+        attachment_release();
     }
 }
 

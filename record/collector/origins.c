@@ -44,7 +44,9 @@ void origins_on_node(bool is_clone, const CUpti_GraphData *data) {
         return;
     }
     pthread_mutex_lock(&origins->lock);
-    origin.correlation = is_clone ? call_of(origins, original) : this_thread.call.correlation;
+    // A call outside the windows is not in the trace, and so is no origin.
+    uint32_t call = windows_are_open() ? this_thread.call.correlation : 0;
+    origin.correlation = is_clone ? call_of(origins, original) : call;
     if (origins->recent.count == KEPT_NODES) {
         table_clear(&origins->older);
         origins->older = origins->recent;

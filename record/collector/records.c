@@ -8,15 +8,15 @@
 #include "gpuperf/kinds.h"
 
 // Reads the members that every kind of GPU work has under the same names.
-#define WORK_OF(record, base)                                 \
-    ((struct gp_work){.start_ns = (int64_t)(record)->start,   \
-                      .end_ns = (int64_t)(record)->end,       \
-                      .ticket = (base)->ticket,               \
-                      .state = (base)->state,                 \
-                      .correlation = (record)->correlationId, \
-                      .device = (record)->deviceId,           \
-                      .context = (record)->contextId,         \
-                      .stream = (record)->streamId,           \
+#define WORK_OF(record, base)                               \
+    ((struct gp_work){.start_ns = (int64_t)(record)->start, \
+                      .end_ns = (int64_t)(record)->end,     \
+                      .ticket = (base)->ticket,             \
+                      .state = (base)->state,               \
+                      .correlation = (base)->correlation,   \
+                      .device = (record)->deviceId,         \
+                      .context = (record)->contextId,       \
+                      .stream = (record)->streamId,         \
                       .graph = (record)->graphId})
 
 static bool emit(const struct gp_outgoing *message) {
@@ -123,18 +123,27 @@ static bool is_sticky(uint32_t result) {
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
+void record_note_result(uint32_t result) {
+    if (is_sticky(result)) {
+        collector.harvest.has_fault = true;
+    }
+}
+
+// A call that is in no window still shows that CUPTI is ours, and that the GPU has faulted.
+static void notice_call(const CUpti_ActivityAPI *record) {
+    struct harvest *harvest = &collector.harvest;
+    harvest->call_count++;
+    harvest->suspicion = 0;
+    record_note_result(record->returnValue);
+}
+
 static void send_call(const void *any, const struct gp_work *base) {
-    (void)base;
     const CUpti_ActivityAPI *record = any;
     struct harvest *harvest = &collector.harvest;
     bool is_driver = record->kind == CUPTI_ACTIVITY_KIND_DRIVER;
     uint32_t id = record->cbid < GP_CALL_IDS ? record->cbid : 0;
     const struct call_info *info = &collector.calls[is_driver][id];
-    harvest->call_count++;
-    harvest->suspicion = 0;
-    if (is_sticky(record->returnValue)) {
-        harvest->has_fault = true;
-    }
+
     if (info->name && !info->is_recorded) {
         return; // CUPTI before 12.5 records every call or none.
     }
@@ -145,32 +154,30 @@ static void send_call(const void *any, const struct gp_work *base) {
     struct gp_call_message call = {
         .start_ns = (int64_t)record->start,
         .end_ns = (int64_t)record->end,
-        .correlation = record->correlationId,
+        .correlation = base->correlation,
         .tid = record->threadId,
         .result = record->returnValue,
         .name_slot = slot,
         .is_driver = is_driver,
-        .stack = stacks_send_for_call(record->correlationId),
+        .stack = stacks_send_for_call(base->correlation),
     };
     emit(GP_OUTGOING(call, .if_lost = GP_LOSS_EVENT_NO_ROOM));
 }
 
 static void send_external(const void *any, const struct gp_work *base) {
-    (void)base;
     const CUpti_ActivityExternalCorrelation *record = any;
-    struct gp_external_message external = {record->externalId, record->correlationId,
+    struct gp_external_message external = {record->externalId, base->correlation,
                                            record->externalKind};
     emit(GP_OUTGOING(external, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
 }
 
 static void send_allocation(const void *any, const struct gp_work *base) {
-    (void)base;
     const CUpti_ActivityMemory3 *record = any;
     struct gp_allocation_message allocation = {
         .time_ns = (int64_t)record->timestamp,
         .address = record->address,
         .bytes = record->bytes,
-        .correlation = record->correlationId,
+        .correlation = base->correlation,
         .device = record->deviceId,
         .memory = record->memoryKind,
         .is_free = record->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE,
@@ -190,7 +197,9 @@ static void send_migration(const void *any, const struct gp_work *base) {
         .source = record->srcId,
         .destination = record->dstId,
     };
-    emit(GP_OUTGOING(migration, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
+    if (windows_admit(0, migration.start_ns)) {
+        emit(GP_OUTGOING(migration, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
+    }
 }
 
 static void send_overhead(const void *any, const struct gp_work *base) {
@@ -203,10 +212,13 @@ static void send_overhead(const void *any, const struct gp_work *base) {
         .start_ns = (int64_t)record->start,
         .end_ns = (int64_t)record->end,
         .kind = record->overheadKind,
-        .correlation = size >= sizeof(CUpti_ActivityOverhead2) ? record->correlationId : 0,
+        .correlation =
+            size >= sizeof(CUpti_ActivityOverhead2) ? windows_id(record->correlationId) : 0,
         .tid = is_on_thread ? record->objectId.pt.threadId : 0,
     };
-    emit(GP_OUTGOING(overhead, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
+    if (windows_admit(overhead.correlation, overhead.start_ns)) {
+        emit(GP_OUTGOING(overhead, .if_lost = GP_LOSS_DETAIL_NO_ROOM));
+    }
     if (size >= sizeof *record) {
         free(record->overheadData); // The header makes this the client's duty.
     }
@@ -261,19 +273,28 @@ static void send_stream(const void *any, const struct gp_work *base) {
     }
 }
 
+#define ID_IN(type) offsetof(type, correlationId)
+
 static const struct {
     void (*send)(const void *record, const struct gp_work *base);
+    size_t id_offset;  // For a record that a call caused: where its correlation id is.
     size_t end_offset; // For GPU work: where its end time is.
 } kinds[RECORD_KINDS] = {
-    [CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] = {send_kernel, offsetof(CUpti_ActivityKernel9, end)},
-    [CUPTI_ACTIVITY_KIND_MEMCPY] = {send_memcpy, offsetof(CUpti_ActivityMemcpy5, end)},
-    [CUPTI_ACTIVITY_KIND_MEMCPY2] = {send_peer_copy, offsetof(CUpti_ActivityMemcpyPtoP4, end)},
-    [CUPTI_ACTIVITY_KIND_MEMSET] = {send_memset, offsetof(CUpti_ActivityMemset4, end)},
-    [CUPTI_ACTIVITY_KIND_GRAPH_TRACE] = {send_graph, offsetof(CUpti_ActivityGraphTrace, end)},
-    [CUPTI_ACTIVITY_KIND_RUNTIME] = {.send = send_call},
-    [CUPTI_ACTIVITY_KIND_DRIVER] = {.send = send_call},
-    [CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION] = {.send = send_external},
-    [CUPTI_ACTIVITY_KIND_MEMORY2] = {.send = send_allocation},
+    [CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] = {send_kernel, ID_IN(CUpti_ActivityKernel9),
+                                               offsetof(CUpti_ActivityKernel9, end)},
+    [CUPTI_ACTIVITY_KIND_MEMCPY] = {send_memcpy, ID_IN(CUpti_ActivityMemcpy5),
+                                    offsetof(CUpti_ActivityMemcpy5, end)},
+    [CUPTI_ACTIVITY_KIND_MEMCPY2] = {send_peer_copy, ID_IN(CUpti_ActivityMemcpyPtoP4),
+                                     offsetof(CUpti_ActivityMemcpyPtoP4, end)},
+    [CUPTI_ACTIVITY_KIND_MEMSET] = {send_memset, ID_IN(CUpti_ActivityMemset4),
+                                    offsetof(CUpti_ActivityMemset4, end)},
+    [CUPTI_ACTIVITY_KIND_GRAPH_TRACE] = {send_graph, ID_IN(CUpti_ActivityGraphTrace),
+                                         offsetof(CUpti_ActivityGraphTrace, end)},
+    [CUPTI_ACTIVITY_KIND_RUNTIME] = {send_call, ID_IN(CUpti_ActivityAPI), 0},
+    [CUPTI_ACTIVITY_KIND_DRIVER] = {send_call, ID_IN(CUpti_ActivityAPI), 0},
+    [CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION] = {send_external,
+                                                  ID_IN(CUpti_ActivityExternalCorrelation), 0},
+    [CUPTI_ACTIVITY_KIND_MEMORY2] = {send_allocation, ID_IN(CUpti_ActivityMemory3), 0},
     [CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] = {.send = send_migration},
     [CUPTI_ACTIVITY_KIND_OVERHEAD] = {.send = send_overhead},
     [CUPTI_ACTIVITY_KIND_DEVICE] = {.send = send_device},
@@ -295,10 +316,20 @@ bool record_is_timed(const CUpti_Activity *record, CUpti_ActivityKind kind) {
 
 void record_send(const CUpti_Activity *record, CUpti_ActivityKind kind, enum gp_work_state state,
                  uint64_t ticket) {
-    if (record_is_known(kind)) {
-        kinds[kind].send(record, &(struct gp_work){.state = state, .ticket = ticket});
-    } else {
+    if (!record_is_known(kind)) {
         link_count_loss(GP_LOSS_UNKNOWN_KIND, 1);
+        return;
+    }
+    if (kinds[kind].send == send_call) {
+        notice_call((const CUpti_ActivityAPI *)record);
+    }
+    struct gp_work base = {.state = state, .ticket = ticket};
+    size_t id_offset = kinds[kind].id_offset;
+    if (id_offset) {
+        base.correlation = windows_id(*(const uint32_t *)((const char *)record + id_offset));
+    }
+    if (!id_offset || windows_admit(base.correlation, 0)) {
+        kinds[kind].send(record, &base);
     }
 }
 

@@ -1,10 +1,10 @@
-// Attaches to CUPTI, in the order that it requires, and switches it off again.
+// Loads CUPTI, switches its parts on in the order that it requires, and receives its callbacks.
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "../cupti_search.h"
 #include "collector.h"
 
+#define DESCRIBING_KINDS 3 // The first of these.
 static const CUpti_ActivityKind traced_kinds[] = {
     CUPTI_ACTIVITY_KIND_DEVICE,   CUPTI_ACTIVITY_KIND_CONTEXT,
     CUPTI_ACTIVITY_KIND_STREAM,   CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -18,6 +18,9 @@ static const CUpti_CallbackId watched_resources[] = {
     CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
     CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
 };
+
+// It needs no context, and programs seldom make it.
+#define OWN_CALL CUPTI_DRIVER_TRACE_CBID_cuDeviceGetCount
 
 static const char *result_name(CUptiResult result) {
     const char *name = NULL;
@@ -56,13 +59,15 @@ static void trace_unified_memory(void) {
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
     if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
         threads_end_stage("cuInit");
-        if (collector.link.flags & GP_COLLECT_UNIFIED_MEMORY) {
+        if (collector.attachment.awaits_unified_memory) {
             trace_unified_memory();
         }
     } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
+        collector.attachment.has_met_graphs = true;
         host_function_on_capture();
         origins_on_node(false, data->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
+        collector.attachment.has_met_graphs = true;
         origins_on_node(true, data->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING ||
                id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
@@ -78,15 +83,35 @@ static void on_fatal_error(const CUpti_StateData *state) {
                 state->notification.message ? state->notification.message : "no message");
 }
 
+// Says if the call is one that only steers.
+static bool on_steering_call(CUpti_CallbackId id, const CUpti_CallbackData *data) {
+    bool is_leaving = data->callbackSite == CUPTI_API_EXIT;
+    bool starts = id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart;
+    if (id == OWN_CALL && is_leaving && this_thread.is_drawing_id) {
+        this_thread.drawn_id = data->correlationId;
+
+    } else if ((starts || id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop) && is_leaving) {
+        trigger_on_profiler_call(starts);
+    }
+    return id == OWN_CALL || starts || id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop;
+}
+
 static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                  const void *data) {
     (void)unused;
-    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-        calls_on_callback(domain == CUPTI_CB_DOMAIN_DRIVER_API, id, data);
+    bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
+        on_fatal_error(data);
+    }
+    if (is_driver && on_steering_call(id, data)) {
+        return;
+    }
+    if (is_driver || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+        CUpti_CallbackData renumbered = *(const CUpti_CallbackData *)data;
+        renumbered.correlationId = windows_id(renumbered.correlationId);
+        calls_on_callback(is_driver, id, &renumbered);
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
         on_resource(id, data);
-    } else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
-        on_fatal_error(data);
     }
 }
 
@@ -94,11 +119,41 @@ static uint64_t CUPTIAPI timestamp(void) {
     return gp_now_ns();
 }
 
+static void *driver_function(const char *name) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    return driver ? dlsym(driver, name) : NULL;
+}
+
 static int driver_version(void) {
     int version = 0;
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    CUresult (*get_version)(int *) = driver ? dlsym(driver, "cuDriverGetVersion") : NULL;
+    CUresult (*get_version)(int *) = driver_function("cuDriverGetVersion");
     return get_version && get_version(&version) == CUDA_SUCCESS ? version : 0;
+}
+
+// The program's cuInit goes on for long after it has loaded the collector.
+static void await_driver(void) {
+    CUresult (*initialize)(unsigned) =
+        collector.attachment.is_driver_ready ? NULL : driver_function("cuInit");
+    if (initialize) {
+        initialize(0);
+    }
+    collector.attachment.is_driver_ready = true;
+}
+
+uint32_t tracing_draw_id(void) {
+    if (collector.attachment.is_in_injection) {
+        return 0;
+    }
+    await_driver();
+    CUresult (*count_devices)(int *) = driver_function("cuDeviceGetCount");
+    int count;
+    this_thread.drawn_id = 0;
+    this_thread.is_drawing_id = true;
+    if (count_devices) {
+        count_devices(&count);
+    }
+    this_thread.is_drawing_id = false;
+    return this_thread.drawn_id;
 }
 
 static bool look_up_functions(const struct gp_cupti_found *found) {
@@ -116,7 +171,7 @@ static bool look_up_functions(const struct gp_cupti_found *found) {
     return true;
 }
 
-static bool subscribe(const struct gp_cupti_found *found, int driver) {
+static bool subscribe(const struct gp_cupti_found *found) {
     const struct cupti_api *cupti = &collector.cupti;
     char holder[2 * CUPTI_OLD_SUBSCRIBER_NAME_MIN_LEN] = "";
     CUpti_SubscriberParams names = {CUpti_SubscriberParams_STRUCT_SIZE, "gpuperf", holder,
@@ -126,10 +181,11 @@ static bool subscribe(const struct gp_cupti_found *found, int driver) {
                              : cupti->Subscribe(&collector.subscriber, on_callback, NULL);
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
         link_notice("cupti-taken", true,
-                    "CUPTI serves one tool at a time, and %s had it first, so no GPU work was "
+                    "CUPTI serves one tool at a time, and %s had it first, so no %sGPU work was "
                     "recorded; run without that profiler or debugger",
-                    *holder ? holder : "another");
+                    *holder ? holder : "another", collector.attachment.count ? "more " : "");
     } else if (result) {
+        int driver = driver_version();
         link_notice("no-cupti", true,
                     "%s (API version %u) does not work with this driver (CUDA %d.%d): %s. Update "
                     "the driver, or name an older CUPTI with --cupti",
@@ -143,6 +199,10 @@ static bool set_flag(CUpti_ActivityAttribute attribute) {
     uint8_t yes = 1;
     size_t size = sizeof yes;
     return !collector.cupti.ActivitySetAttribute(attribute, &size, &yes);
+}
+
+static void watch_driver_call(CUpti_CallbackId id) {
+    collector.cupti.EnableCallback(1, collector.subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
 }
 
 static CUptiResult configure(void) {
@@ -159,62 +219,93 @@ static CUptiResult configure(void) {
         cupti->EnableCallback(1, collector.subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                               watched_resources[i]);
     }
-    for (size_t i = 0; i < COUNT_OF(traced_kinds) && !result; i++) {
-        result = cupti->ActivityEnable(traced_kinds[i]);
-    }
-    if (!result && collector.link.flags & GP_COLLECT_EXTERNAL_IDS) {
-        result = cupti->ActivityEnable(CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
-    }
-    if (!result && collector.link.flags & GP_COLLECT_WHOLE_GRAPHS) {
-        result = cupti->ActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    watch_driver_call(OWN_CALL);
+    if (collector.trigger.cause == GP_BY_PROFILER) {
+        watch_driver_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+        watch_driver_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
     }
     return result;
 }
 
-static void prepare_buffers(void) {
-    const struct link *link = &collector.link;
-    collector.pool.limit_bytes = link->buffer_bytes - gp_shared_size(link->slab_count);
-    collector.harvest.lane = (struct gp_lane){
-        .shared = link->shared, .slab_count = link->slab_count, .is_patient = true};
-    sem_init(&collector.flusher.wake, 0, 0);
-    harvest_measure_records();
+static bool has_started(CUptiResult result) {
+    if (result) {
+        link_notice("no-cupti", true, "tracing could not start with %s: %s", collector.found.path,
+                    result_name(result));
+    }
+    return !result;
 }
 
-void tracing_start(void) {
+bool tracing_load(void) {
+    struct gp_cupti_found *found = &collector.found;
     threads_end_stage("cuInit");
     int driver = driver_version();
     if (driver) {
         link_property("cuda_driver", "%d.%d", driver / 1000, driver % 1000 / 10);
     }
-    struct gp_cupti_found found;
-    gp_find_cupti(driver, &found);
-    if (!found.library) {
-        link_notice("no-cupti", true, "no GPU work was recorded: %s", found.failure);
-        return;
+    gp_find_cupti(driver, found);
+    if (!found->library) {
+        link_notice("no-cupti", true, "no GPU work was recorded: %s", found->failure);
+        return false;
     }
-    link_property("cupti_path", "%s", found.path);
-    threads_begin_stage();
-    if (!look_up_functions(&found) || !subscribe(&found, driver)) {
-        return;
+    link_property("cupti_path", "%s", found->path);
+    if (!look_up_functions(found)) {
+        return false;
     }
     link_property("cupti_version", "%u", collector.cupti.version);
     if (collector.cupti.version >= CUPTI_14_0) {
         link_notice("new-cupti", false, "%s is newer than any CUPTI that this gpuperf knows",
-                    found.path);
+                    found->path);
     }
-    prepare_buffers();
+    const struct link *link = &collector.link;
+    collector.pool.limit_bytes = link->buffer_bytes - gp_shared_size(link->slab_count);
     stacks_start();
-    CUptiResult result = configure();
-    if (result || !flusher_start()) {
-        link_notice("no-cupti", true, "tracing could not start with %s: %s", found.path,
-                    result ? result_name(result) : "no thread could be created");
-        tracing_stop();
-        return;
+    return true;
+}
+
+bool tracing_subscribe(void) {
+    if (!collector.attachment.is_in_injection) {
+        await_driver();
     }
+    if (!subscribe(&collector.found)) {
+        return false;
+    }
+    if (!collector.attachment.count) {
+        harvest_measure_records();
+    }
+    return has_started(configure());
+}
+
+static CUptiResult enable_if_asked(enum gp_collector_flag flag, CUpti_ActivityKind kind) {
+    return collector.link.flags & flag ? collector.cupti.ActivityEnable(kind) : CUPTI_SUCCESS;
+}
+
+// Once CUDA has started, the devices, contexts and streams that it has must be asked for.
+bool tracing_enable(void) {
+    const struct cupti_api *cupti = &collector.cupti;
+    bool is_late = !collector.attachment.is_in_injection;
+    CUptiResult result = CUPTI_SUCCESS;
+    for (size_t i = 0; i < COUNT_OF(traced_kinds) && !result; i++) {
+        bool is_dumped = is_late && i < DESCRIBING_KINDS;
+        result =
+            (is_dumped ? cupti->ActivityEnableAndDump : cupti->ActivityEnable)(traced_kinds[i]);
+    }
+    result =
+        result ? result
+               : enable_if_asked(GP_COLLECT_EXTERNAL_IDS, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
+    result =
+        result ? result : enable_if_asked(GP_COLLECT_WHOLE_GRAPHS, CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    if (!has_started(result)) {
+        tracing_stop();
+        return false;
+    }
+    bool wants_unified_memory = collector.link.flags & GP_COLLECT_UNIFIED_MEMORY;
+    collector.attachment.awaits_unified_memory = wants_unified_memory && !is_late;
+    if (wants_unified_memory && is_late) {
+        trace_unified_memory();
+    }
+
     calls_switch(true);
-    collector.link.shared->is_tracing_cuda = true;
-    threads_end_stage("tracing (CUPTI and gpuperf)");
-    threads_begin_stage();
+    return true;
 }
 
 void tracing_stop(void) {
@@ -224,5 +315,7 @@ void tracing_stop(void) {
     }
     collector.cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
     collector.cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
-    collector.cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+    if (collector.link.flags & GP_COLLECT_UNIFIED_MEMORY) {
+        collector.cupti.ActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+    }
 }

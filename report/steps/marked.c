@@ -1,8 +1,8 @@
 // Finds the steps that ranges mark, and then when the work that each launched was done.
-#include <fnmatch.h>
 #include <stdatomic.h>
 
 #include "gpuperf/map.h"
+#include "gpuperf/step_names.h"
 #include "scan/coverage.h"
 #include "steps/finders.h"
 
@@ -21,22 +21,14 @@ struct finder {
     GP_ARRAY(struct marker) waiting;
     size_t first; // The position of the process's first step.
     struct gp_step latest;
+    bool is_by_recorded_name;  // That which `record` counted steps by.
+    const gp_spans *gaps;      // The process's.
+    struct gp_map first_steps; // By the process's recorded stretch, where its window says.
     gp_spans held; // What the trace's dumps or rotated files hold, if it is made of such.
 };
 
 bool gp_names_step(const char *name, const char *text) {
-    if (!name) {
-        return gp_is_profiler_step(text);
-    }
-    size_t size = strlen(name);
-    if (strncmp(name, text, size) == 0) {
-        const char *digits = text + size + strspn(text + size, " #_-:=");
-        size_t count = strspn(digits, "0123456789");
-        if (!text[size] || (count && !digits[count])) {
-            return true;
-        }
-    }
-    return fnmatch(name, text, 0) == 0;
+    return name ? gp_matches_step_name(name, text) : gp_is_profiler_step(text);
 }
 
 static void find_names(struct finder *finder, const char *name) {
@@ -89,11 +81,16 @@ static int compare_markers(const void *left, const void *right) {
 }
 
 // A range that lies mostly within the previous step, nested or on another thread, is part of it.
+// One that reaches outside its window lacks some of its work, and is no step.
 static void add_step(struct finder *finder, const struct marker *marker) {
     struct gp_step *step = &finder->latest;
-    if (marker->start_ns + (marker->end_ns - marker->start_ns) / 2 < step->launches_to) {
+    if (marker->start_ns + (marker->end_ns - marker->start_ns) / 2 < step->launches_to ||
+        gp_recorded_until(finder->gaps, marker->start_ns) < marker->end_ns) {
         return;
     }
+    step->stretch = gp_spans_ended_by(finder->gaps, marker->start_ns);
+    step->number =
+        GP_MAX(step->number, gp_map_get(&finder->first_steps, (int64_t)step->stretch, 0) - 1);
     step->number = marker->number > step->number ? marker->number : step->number + 1;
     step->start_ns = step->launches_from = GP_MAX(marker->start_ns, step->launches_to);
     step->end_ns = step->launches_to = marker->end_ns;
@@ -112,6 +109,19 @@ static void add_steps_before(struct finder *finder, int64_t time_ns) {
         }
     }
     finder->waiting.count = left;
+}
+
+static void find_first_steps(struct finder *finder, int64_t process) {
+    gp_map_free(&finder->first_steps);
+    for (size_t i = gp_trace_count(finder->trace, GP_WINDOW);
+         finder->is_by_recorded_name && i-- > 0;) {
+        const struct gp_window_row *window = GP_GET(finder->trace, window, i);
+        if (window->process == process && window->first_step >= 0 &&
+            window->first_step < LARGEST_NUMBER) {
+            gp_map_set(&finder->first_steps,
+                       (int64_t)gp_spans_ended_by(finder->gaps, window->start), window->first_step);
+        }
+    }
 }
 
 static void find_in_process(struct finder *finder, struct gp_batch *batch, int64_t process) {
@@ -189,13 +199,28 @@ static void extend_to_work(struct gp_steps *steps, const struct gp_selection *wh
     free(measuring.launched);
 }
 
+static const char *recorded_step_name(const struct gp_trace *trace) {
+    int64_t wanted = gp_trace_find_text(trace, GP_PROPERTY_STEP);
+    for (size_t i = 0; i < gp_trace_count(trace, GP_PROPERTY); i++) {
+        if (GP_GET(trace, property, i)->name == wanted) {
+            return gp_trace_text(trace, GP_GET(trace, property, i)->value);
+        }
+    }
+    return NULL;
+}
+
 void gp_find_marked_steps(struct gp_steps *steps, const struct gp_selection *whole,
                           const char *name) {
     struct finder finder = {.trace = gp_selection_trace(whole), .steps = steps};
     struct gp_batch *batch = gp_batch_create(finder.trace);
+    const char *recorded = recorded_step_name(finder.trace);
+    name = name ? name : recorded;
+    finder.is_by_recorded_name = recorded && strcmp(name, recorded) == 0;
     find_names(&finder, name);
     find_held_spans(&finder);
     for (size_t i = 0; finder.numbers.count && i < gp_trace_count(finder.trace, GP_PROCESS); i++) {
+        finder.gaps = &gp_selection_coverage(whole)->of_process[i];
+        find_first_steps(&finder, (int64_t)i);
         find_in_process(&finder, batch, (int64_t)i);
     }
     steps->are_marked = true;
@@ -204,6 +229,7 @@ void gp_find_marked_steps(struct gp_steps *steps, const struct gp_selection *who
     }
     gp_batch_free(batch);
     gp_map_free(&finder.numbers);
+    gp_map_free(&finder.first_steps);
     free(finder.held.items);
     free(finder.waiting.items);
 }

@@ -34,19 +34,24 @@ struct cutter {
     size_t length;       // Its launches so far.
     // The step as it was at the usual length. If no other follows, the rest is not the loop's.
     struct gp_step usual;
+    const gp_spans *gaps;
 };
 
-static void finish_step(struct cutter *cutter, const struct gp_step *step) {
-    if (step->number >= 0 && step->end_ns != GP_NULL) {
+// A step is whole only if no window opens between its start and `until_ns`, when the next begins.
+static void finish_step(struct cutter *cutter, struct gp_step *step, int64_t until_ns) {
+    step->stretch = gp_spans_ended_by(cutter->gaps, step->start_ns);
+    if (step->number >= 0 && step->end_ns != GP_NULL &&
+        gp_spans_ended_by(cutter->gaps, GP_MAX(until_ns, step->end_ns)) <= step->stretch) {
         gp_steps_append(cutter->steps, cutter->trace, cutter->first, step);
     }
 }
 
 // The pause before a step's first launch is part of it: that is where its input is prepared.
-static void begin_step(struct cutter *cutter, int64_t correlation) {
+static void begin_step(struct cutter *cutter, const struct gp_launch *first) {
+    int64_t correlation = first->correlation;
     struct gp_step *step = &cutter->step;
     step->launches_to = correlation;
-    finish_step(cutter, step);
+    finish_step(cutter, step, first->start_ns == INT64_MAX ? GP_NULL : first->start_ns);
     step->number++;
     step->start_ns = step->number > 0 && step->end_ns != GP_NULL ? step->end_ns : INT64_MAX;
     step->launches_from = correlation;
@@ -87,7 +92,7 @@ static bool cut_at_landmarks(struct cutter *cutter) {
             gp_launch_sign(&ring[read & mask], pattern->is_context) == pattern->landmark;
         read++;
         if (is_landmark) {
-            begin_step(cutter, ring[taken & mask].correlation);
+            begin_step(cutter, &ring[taken & mask]);
         }
         while (taken < read && (is_landmark || read - taken > pattern->lead)) {
             take_launch(cutter, &ring[taken++ & mask]);
@@ -97,7 +102,7 @@ static bool cut_at_landmarks(struct cutter *cutter) {
         take_launch(cutter, &ring[taken++ & mask]);
     }
     if (2 * cutter->length > pattern->length) { // Less is the program's ending, or a cut.
-        finish_step(cutter, &cutter->usual);
+        finish_step(cutter, &cutter->usual, GP_NULL);
     }
     free(ring);
     gp_launches_close(launches);
@@ -112,7 +117,10 @@ static size_t count_work(const struct gp_trace *trace, int64_t process) {
     return count;
 }
 
-void gp_find_repeated_steps(struct gp_steps *steps, const struct gp_trace *trace, int64_t process) {
+void gp_find_repeated_steps(struct gp_steps *steps, const struct gp_selection *whole,
+                            int64_t process) {
+    const struct gp_trace *trace = gp_selection_trace(whole);
+    const gp_spans *gaps = &gp_selection_coverage(whole)->of_process[process];
     // The start of a run shows where its loop begins, but that of a long one may be all set-up.
     static const double shares[] = {0, 0.5};
     size_t tries = count_work(trace, process) > SAMPLE_LAUNCHES ? GP_COUNT_OF(shares) : 1;
@@ -120,7 +128,7 @@ void gp_find_repeated_steps(struct gp_steps *steps, const struct gp_trace *trace
         struct gp_pattern pattern;
         struct gp_step none = {
             .process = process, .number = -1, .end_ns = GP_NULL, .iterations = 1};
-        struct cutter cutter = {trace, &pattern, steps, steps->count, none, 0, none};
+        struct cutter cutter = {trace, &pattern, steps, steps->count, none, 0, none, gaps};
         if (learn_pattern(trace, process, shares[i], &pattern) && cut_at_landmarks(&cutter) &&
             steps->count - cutter.first >= GP_FEWEST_ITERATIONS) {
             return;

@@ -12,7 +12,11 @@ bool gp_is_profiler_step(const char *name) {
     return strncmp(name, "ProfilerStep#", strlen("ProfilerStep#")) == 0;
 }
 
+// A step that reached across a gap would count the gap as its own time, so `next` is then left out.
 static void absorb(struct gp_step *step, const struct gp_step *next) {
+    if (next->stretch != step->stretch) {
+        return;
+    }
     step->end_ns = GP_MAX(step->end_ns, next->end_ns);
     step->launches_to = next->launches_to;
     step->work_count += next->work_count;
@@ -25,7 +29,8 @@ void gp_steps_append(struct gp_steps *steps, const struct gp_trace *trace, size_
     struct gp_step *own = GP_RESERVE(*steps, steps->count + 1);
     own += first;
     size_t count = steps->count - first;
-    if (count && own[count - 1].iterations < own[0].iterations) {
+    if (count && own[count - 1].iterations < own[0].iterations &&
+        own[count - 1].stretch == step->stretch) {
         absorb(&own[count - 1], step);
         return;
     }
@@ -75,7 +80,7 @@ static void *build_steps(const struct gp_selection *whole) {
     steps->are_marked = steps->count || whole->step;
     for (int64_t process = 0; process < processes; process++) {
         if (!steps->are_marked) {
-            gp_find_repeated_steps(steps, whole->trace, process);
+            gp_find_repeated_steps(steps, whole, process);
         }
         struct gp_steps own = gp_steps_of_process(steps, process);
         if (own.count) {

@@ -23,6 +23,7 @@ struct gp_step {
     int64_t launches_from;
     int64_t launches_to;
     int64_t work_count; // Kernels, copies and sets.
+    size_t stretch;     // Which stretch of recorded time it is in.
     int32_t iterations; // 1, unless there were too many.
     bool is_warm_up;
 };

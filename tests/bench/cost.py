@@ -12,6 +12,7 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from common import (
@@ -34,6 +35,9 @@ PREFIXES = {
     "bare-again": "",
     "floor": "CUDA_INJECTION64_PATH={floor}",
     "gpuperf": "{gpuperf} record -o {trace} --",
+    "dormant": "{gpuperf} record --paused -o {trace} --",
+    "stopped": "{gpuperf} record --paused -o {trace} --",
+    "sampled": "{gpuperf} record --sample 2% -o {trace} --",
     "nsys": f"{{nsys}} {NSYS_PROFILE} -o {{report}}",
     "torch.profiler": "TORCH_PROFILER=1",
 }
@@ -198,6 +202,31 @@ def judge(
     return checks
 
 
+def open_one_window(variant: Variant | None, gpuperf: Path, round_number: int) -> None:
+    """The first round, which is not counted, is the window that `stopped` has stopped after."""
+    if variant and round_number < 2:
+        action = "stop" if round_number else "start"
+        if subprocess.run([gpuperf, "ctl", str(variant.pid), action], check=False).returncode:
+            variant.stop(f"did not {action}")
+
+
+def judge_windows(variants: dict[str, Variant], contents: dict[str, Contents]) -> list[Check]:
+    """By the mean over the whole run, which includes the pauses to attach and detach."""
+    checks = []
+    for name in ("dormant", "stopped", "sampled"):
+        if {name, "bare"} <= variants.keys():
+            ratio = compare(variants[name], variants["bare"], "step_us")
+            # A second bare copy would lie within two standard errors of 1.
+            limit = 1.05 if name == "sampled" else 1 + 2 * (ratio.error_of_means if ratio else 0)
+            has_traced = name != "stopped" or bool(contents[name].kernels)
+            is_met = ratio is not None and ratio.of_means <= limit and has_traced
+            figure = show(ratio.of_means if ratio else None, ".3f")
+            checks.append(
+                (f"train: {name}, mean over bare", f"at most {limit:.3f}", figure, is_met)
+            )
+    return checks
+
+
 def run_workload(spec: str, options: argparse.Namespace) -> list[Check]:
     name, command = split_spec(spec, WORKLOADS)
     folder = options.folder / f"{name}-runs"
@@ -207,7 +236,11 @@ def run_workload(spec: str, options: argparse.Namespace) -> list[Check]:
     started = [start_variant(each, command, folder, options) for each in specs]
     variants = {variant.name: variant for variant in started}
     try:
-        take_turns(started, options.rounds)
+        take_turns(
+            started,
+            options.rounds,
+            partial(open_one_window, variants.get("stopped"), options.gpuperf.resolve()),
+        )
         for base in (variants.get("bare"), variants.get("floor")):
             if base and base.rounds:
                 print_ratios(variants, base)
@@ -225,7 +258,8 @@ def run_workload(spec: str, options: argparse.Namespace) -> list[Check]:
     (folder / "rounds.json").write_text(json.dumps({each.name: each.rounds for each in started}))
     contents = {each.name: read_contents(each, options.gpuperf.resolve()) for each in started}
     print_endings(variants, contents)
-    return judge(name, variants, contents)
+    windows = judge_windows(variants, contents) if name == "train" else []
+    return judge(name, variants, contents) + windows
 
 
 def main() -> int:

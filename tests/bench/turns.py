@@ -16,6 +16,7 @@ import signal
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +73,10 @@ class Variant:
                 start_new_session=True,
             )
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def stop(self, failure: str) -> None:
         self.failure = self.failure or failure
         if self._process.poll() is None:
@@ -124,10 +129,14 @@ class Variant:
         os.close(self._results)
 
 
-def take_turns(variants: list[Variant], rounds: int) -> None:
+def take_turns(
+    variants: list[Variant], rounds: int, before_round: Callable[[int], None] | None = None
+) -> None:
     for variant in variants:
         variant.connect()
     for number in range(WARM_UP_ROUNDS + rounds):
+        if before_round:
+            before_round(number)
         for variant in random.sample(variants, len(variants)):
             variant.take_turn(is_counted=number >= WARM_UP_ROUNDS)
 
@@ -138,6 +147,7 @@ class Ratio:
     low: float  # The 95% confidence interval of the median.
     high: float
     of_means: float  # The one that shows rare pauses.
+    error_of_means: float  # Its standard error.
 
 
 def compare(variant: Variant, base: Variant, figure: str) -> Ratio | None:
@@ -152,4 +162,6 @@ def compare(variant: Variant, base: Variant, figure: str) -> Ratio | None:
     if outside < 0:
         return None
     of_means = sum(a for a, _ in pairs) / sum(b for _, b in pairs)
-    return Ratio(statistics.median(ratios), ratios[outside], ratios[-1 - outside], of_means)
+    spread = statistics.stdev(a - of_means * b for a, b in pairs)
+    error = spread / math.sqrt(count) / statistics.mean(b for _, b in pairs)
+    return Ratio(statistics.median(ratios), ratios[outside], ratios[-1 - outside], of_means, error)

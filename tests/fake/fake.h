@@ -106,6 +106,7 @@ struct fake_operation {
 /* An executable graph is one of these too. */
 struct CUgraph_st {
     uint32_t id;
+    _Atomic uint32_t attachment; /* the first in which a tool saw it launched, or 0 */
     size_t node_count;
     struct fake_operation *nodes;
 };
@@ -133,6 +134,7 @@ struct fake_call {
     uint64_t correlation_data;
     uint64_t start;
     bool recorded;
+    uint32_t attachment;
 };
 
 /* The hooks run on the calling thread, with no driver lock held. */
@@ -141,6 +143,7 @@ struct fake_tool {
     void (*exit)(struct fake_call *call);
     void (*resource)(CUpti_CallbackIdResource id, const CUpti_ResourceData *data);
     void (*queued)(CUstream stream, const struct fake_operation *operation, struct fake_work *work);
+    bool (*spoils_graph)(CUgraph graph); /* asked at each launch */
     void (*graph_queued)(CUstream stream, CUgraph graph, struct fake_work *first,
                          struct fake_work *last);
     void (*memory)(CUpti_ActivityMemoryOperationType type, const struct fake_allocation *memory);
@@ -166,8 +169,15 @@ struct fake_call *fake_current_call(void);
     call.result = (action);                                               \
     return fake_exit(&call)
 
+/* Shows `visit` every stream of every context. It must make no CUDA call. */
+void fake_visit_streams(void (*visit)(CUstream stream));
+
+CUresult cuProfilerStart(void);
+CUresult cuProfilerStop(void);
+
 /* These act as driver calls do, but no tool sees a call. */
 CUresult fake_initialize(void);
+bool fake_is_initialized(void);
 int fake_device_count(void);
 CUcontext fake_current_context(void);
 CUresult fake_select_device(int device);

@@ -41,11 +41,21 @@ static CUresult need_context(void) {
 typedef int cudaGetLastError_v3020_params;
 typedef int cudaDeviceSynchronize_v3020_params;
 typedef int cudaDeviceReset_v3020_params;
+typedef int cudaProfilerStart_v4000_params;
+typedef int cudaProfilerStop_v4000_params;
 
 cudaError_t cudaGetLastError(void) {
     cudaError_t error = last_error;
     last_error = cudaSuccess;
     RUNTIME_ENTRY(cudaGetLastError, v3020, NULL, error, 0);
+}
+
+cudaError_t cudaProfilerStart(void) {
+    RUNTIME_CALL(cudaProfilerStart, v4000, cuProfilerStart(), 0);
+}
+
+cudaError_t cudaProfilerStop(void) {
+    RUNTIME_CALL(cudaProfilerStop, v4000, cuProfilerStop(), 0);
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {

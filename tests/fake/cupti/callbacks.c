@@ -2,6 +2,8 @@
  * own record. */
 #include "tracer.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -118,8 +120,12 @@ static void emit_external_ids(uint32_t correlation) {
 
 /* A driver call shares the id of the runtime call that made it. */
 static uint32_t id_of(struct fake_call *call) {
+    if (call->attachment != tracer.attachment) {
+        return 0; /* it began before this attachment */
+    }
     while (!call->correlation_id) {
-        call->correlation_id = call->outer ? id_of(call->outer) : ++tracer.last_correlation_id;
+        call->correlation_id =
+            call->outer && id_of(call->outer) ? id_of(call->outer) : ++tracer.last_correlation_id;
     }
     return call->correlation_id;
 }
@@ -147,8 +153,19 @@ static void notify_call(struct fake_call *call, CUpti_ApiCallbackSite site) {
     notify(call->domain, call->id, &data);
 }
 
+/* It touches the session after the callback, even if that has finalized. */
+static void notify_in_session(struct fake_call *call, CUpti_ApiCallbackSite site) {
+    const struct session *session = tracer.session;
+    notify_call(call, site);
+    if (session && session->seal != SESSION_SEAL) {
+        fputs("fake CUPTI: cuptiFinalize has freed what this thread is using\n", stderr);
+        abort();
+    }
+}
+
 void on_enter(struct fake_call *call) {
-    notify_call(call, CUPTI_API_ENTER);
+    call->attachment = tracer.attachment;
+    notify_in_session(call, CUPTI_API_ENTER);
     call->recorded = !call->outer && tracer.recorded_calls[call->domain][call->id];
     if (call->recorded) {
         emit_external_ids(id_of(call));
@@ -158,6 +175,9 @@ void on_enter(struct fake_call *call) {
 
 /* The record is written only now, so a blocked call has none. */
 void on_exit_call(struct fake_call *call) {
+    if (call->attachment != tracer.attachment) {
+        return;
+    }
     if (call->recorded && tracer.attached) {
         bool driver = call->domain == CUPTI_CB_DOMAIN_DRIVER_API;
         static _Thread_local uint32_t process_id;
@@ -174,5 +194,5 @@ void on_exit_call(struct fake_call *call) {
         };
         emit(&record, sizeof record, NULL);
     }
-    notify_call(call, CUPTI_API_EXIT);
+    notify_in_session(call, CUPTI_API_EXIT);
 }

@@ -57,7 +57,7 @@ static void use_clock(CUpti_TimestampCallbackFunc read_ticks, struct reading ori
     client_clock.ticks_per_ns = rate;
 }
 
-__attribute__((constructor)) static void use_realtime(void) {
+__attribute__((constructor)) void use_realtime(void) {
     use_clock(realtime_ns, read_both(realtime_ns), 1);
 }
 

@@ -1,6 +1,7 @@
 /* Attaching and detaching, the activity settings, and the queries for ids. */
 #include "tracer.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,11 +13,19 @@ struct tracer tracer = {
     .attributes[CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER] = !ACTS_AS_12_4,
 };
 
+static bool spoils_graph(CUgraph graph) {
+    uint32_t attachment = tracer.attachment;
+    uint32_t first = 0;
+    return !atomic_compare_exchange_strong(&graph->attachment, &first, attachment) &&
+           first != attachment;
+}
+
 static const struct fake_tool hooks = {
     .enter = on_enter,
     .exit = on_exit_call,
     .resource = on_resource,
     .queued = on_queued,
+    .spoils_graph = spoils_graph,
     .graph_queued = on_graph_queued,
     .memory = on_memory,
     .migrated = on_migrated,
@@ -30,6 +39,13 @@ CUptiResult attach(void) {
     }
     if (!atomic_exchange(&tracer.attached, true)) {
         tracer.last_correlation_id = switches->first_id ? switches->first_id - 1 : 0;
+        tracer.attachment++;
+        struct session *session = malloc(sizeof *session);
+        if (!session) {
+            abort();
+        }
+        session->seal = SESSION_SEAL;
+        tracer.session = session;
         start_worker();
         fake_set_tool(&hooks);
     }
@@ -47,14 +63,30 @@ static void set_kind(CUpti_ActivityKind kind, bool enabled) {
     }
 }
 
+bool shut_down(void) {
+    if (!atomic_exchange(&tracer.attached, false)) {
+        return false;
+    }
+    fake_set_tool(NULL);
+    for (int kind = 0; kind < KIND_LIMIT; kind++) {
+        set_kind(kind, false);
+    }
+    cuptiUnsubscribe((CUpti_SubscriberHandle)&tracer);
+    flush(true);
+    return true;
+}
+
+/* Every setting is forgotten too. */
 CUptiResult cuptiFinalize(void) {
-    if (atomic_exchange(&tracer.attached, false)) {
-        fake_set_tool(NULL);
-        for (int kind = 0; kind < KIND_LIMIT; kind++) {
-            set_kind(kind, false);
+    if (shut_down()) {
+        for (int attribute = 0; attribute < ATTRIBUTE_LIMIT; attribute++) {
+            tracer.attributes[attribute] =
+                attribute == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER && !ACTS_AS_12_4;
         }
-        cuptiUnsubscribe((CUpti_SubscriberHandle)&tracer);
-        flush(true);
+        tracer.system_thread_ids = false;
+        tracer.unified_counters = 0;
+        use_realtime();
+        free(atomic_exchange(&tracer.session, NULL));
     }
     return CUPTI_SUCCESS;
 }
@@ -105,6 +137,14 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     return switch_kind(kind, true);
 }
 
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
+    CUptiResult result = cuptiActivityEnable(kind);
+    if (!result) {
+        dump_records(kind);
+    }
+    return result;
+}
+
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
     return switch_kind(kind, false);
 }
@@ -113,7 +153,12 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 static CUptiResult switch_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, bool enabled) {
     CUptiResult result = id < CALLBACK_ID_LIMIT ? attach() : CUPTI_ERROR_INVALID_PARAMETER;
     if (!result) {
-        tracer.recorded_calls[domain][id] = enabled;
+        /* Once the driver has started, single calls can only be taken out of a whole kind. */
+        bool driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+        bool has_effect =
+            !fake_is_initialized() ||
+            tracer.kinds[driver ? CUPTI_ACTIVITY_KIND_DRIVER : CUPTI_ACTIVITY_KIND_RUNTIME];
+        tracer.recorded_calls[domain][id] = enabled && has_effect;
     }
     return result;
 }

@@ -60,7 +60,7 @@ static bool every(uint64_t period, uint64_t count) {
 static void fail_fatally(void) {
     CUpti_StateData state = {.notification = {CUPTI_ERROR_OUT_OF_MEMORY, "fake fatal error"}};
     notify(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &state);
-    cuptiFinalize();
+    shut_down();
 }
 
 static void emit_timed(const void *record, size_t bytes, size_t start_offset,
@@ -288,7 +288,7 @@ static void emit_stream(CUstream stream) {
         .flag = stream->blocking ? CUPTI_ACTIVITY_STREAM_CREATE_FLAG_DEFAULT
                                  : CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING,
     };
-    if (stream == stream->context->null_stream) {
+    if (stream->id == stream->context->null_stream->id) {
         record.flag = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL;
     }
     EMIT(record);
@@ -302,18 +302,32 @@ static void emit_context(CUcontext context) {
         .computeApiKind = CUPTI_ACTIVITY_COMPUTE_API_CUDA,
         .nullStreamId = context->null_stream->id,
     };
-    emit_stream(context->null_stream);
     EMIT(record);
-    on_overhead(CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE);
+}
+
+static void emit_context_of(CUstream stream) {
+    if (stream->id == stream->context->null_stream->id) {
+        emit_context(stream->context);
+    }
+}
+
+void dump_records(CUpti_ActivityKind kind) {
+    for (int device = 0; kind == CUPTI_ACTIVITY_KIND_DEVICE && device < fake_device_count();
+         device++) {
+        emit_device(device);
+    }
+    if (kind == CUPTI_ACTIVITY_KIND_CONTEXT || kind == CUPTI_ACTIVITY_KIND_STREAM) {
+        fake_visit_streams(kind == CUPTI_ACTIVITY_KIND_STREAM ? emit_stream : emit_context_of);
+    }
 }
 
 void on_resource(CUpti_CallbackIdResource id, const CUpti_ResourceData *data) {
     if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
-        for (int device = 0; device < fake_device_count(); device++) {
-            emit_device(device);
-        }
+        dump_records(CUPTI_ACTIVITY_KIND_DEVICE);
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+        emit_stream(data->context->null_stream);
         emit_context(data->context);
+        on_overhead(CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE);
     } else if (id == CUPTI_CBID_RESOURCE_STREAM_CREATED) {
         emit_stream(data->resourceHandle.stream);
     }

@@ -15,8 +15,16 @@ enum {
     ATTRIBUTE_LIMIT = 16,
 };
 
+/* On the heap. cuptiFinalize frees it without waiting for the threads that are using it. */
+struct session {
+    _Atomic uint64_t seal; /* the allocator overwrites this when it is freed */
+};
+#define SESSION_SEAL 0x5ea15ea15ea15ea1
+
 struct tracer {
     atomic_bool attached;
+    _Atomic uint32_t attachment; /* counts them, from 1 */
+    _Atomic(struct session *) session;
     atomic_bool kinds[KIND_LIMIT];
     atomic_bool recorded_calls[CUPTI_CB_DOMAIN_SIZE][CALLBACK_ID_LIMIT];
     atomic_bool callbacks[CUPTI_CB_DOMAIN_SIZE][CALLBACK_ID_LIMIT];
@@ -35,6 +43,10 @@ extern struct tracer tracer;
 
 /* Hooks into the driver, unless a switch says that there is none fit to use. */
 CUptiResult attach(void);
+/* Says if it was attached. */
+bool shut_down(void);
+/* Back to the default clock. */
+void use_realtime(void);
 
 /* The client's clock: now, and at a time of the driver's. */
 uint64_t timestamp(void);
@@ -47,6 +59,8 @@ void on_exit_call(struct fake_call *call);
 /* The id of the call in progress, which takes one now if it had none. */
 uint32_t correlation_id(void);
 
+/* Describes the devices, contexts or streams that exist. */
+void dump_records(CUpti_ActivityKind kind);
 void on_resource(CUpti_CallbackIdResource id, const CUpti_ResourceData *data);
 void on_queued(CUstream stream, const struct fake_operation *operation, struct fake_work *work);
 void on_graph_queued(CUstream stream, CUgraph graph, struct fake_work *first,

@@ -2,6 +2,7 @@
 #include "driver.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static _Thread_local CUcontext current;
 
@@ -114,6 +115,38 @@ CUresult cuCtxSetCurrent(CUcontext ctx) {
 CUresult cuCtxGetCurrent(CUcontext *pctx) {
     *pctx = current;
     DRIVER_CALL(cuCtxGetCurrent, CUDA_SUCCESS, pctx);
+}
+
+/* They do nothing but give a tool its callback. CUPTI declares no parameters for them. */
+typedef int cuProfilerStart_params, cuProfilerStop_params;
+
+CUresult cuProfilerStart(void) {
+    DRIVER_CALL(cuProfilerStart, fake_context_status(), 0);
+}
+
+CUresult cuProfilerStop(void) {
+    DRIVER_CALL(cuProfilerStop, fake_context_status(), 0);
+}
+
+void fake_visit_streams(void (*visit)(CUstream stream)) {
+    struct CUstream_st *copies = NULL;
+    pthread_mutex_lock(&fake_driver.lock);
+    for (int device = 0; device < FAKE_DEVICE_LIMIT; device++) {
+        CUcontext context = &fake_driver.contexts[device];
+        for (CUstream stream = context->id ? context->streams : NULL; stream;
+             stream = stream->next) {
+            CUstream copy = fake_allocate(sizeof *copy);
+            *copy = (struct CUstream_st){stream->id, context, stream->blocking, .next = copies};
+            copies = copy;
+        }
+    }
+    pthread_mutex_unlock(&fake_driver.lock);
+    while (copies) {
+        CUstream copy = copies;
+        copies = copy->next;
+        visit(copy);
+        free(copy);
+    }
 }
 
 CUresult cuCtxSynchronize(void) {

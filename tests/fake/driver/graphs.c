@@ -73,10 +73,14 @@ static CUresult replay(CUgraph graph, CUstream handle) {
     }
     CUstream stream = fake_resolve_stream(fake_current_context(), handle, false);
     fake_throttle(stream);
+    const struct fake_tool *watcher = fake_driver.tool;
+    bool is_spoiled =
+        watcher ? watcher->spoils_graph(graph) : graph->attachment && !fake_switches()->fatal;
     struct fake_work *first = NULL;
     struct fake_work *last = NULL;
     for (size_t i = 0; i < graph->node_count; i++) {
         fake_work_release(last);
+        graph->nodes[i].faults |= is_spoiled;
         last = fake_enqueue(stream, &graph->nodes[i], NULL);
         first = first ? first : fake_work_retain(last);
         NOTIFY(queued, stream, &graph->nodes[i], last);

@@ -76,6 +76,10 @@ CUresult fake_initialize(void) {
     return CUDA_SUCCESS;
 }
 
+bool fake_is_initialized(void) {
+    return fake_driver.initialized;
+}
+
 CUresult cuInit(unsigned flags) {
     DRIVER_CALL(cuInit, fake_initialize(), flags);
 }
