@@ -29,7 +29,8 @@ static bool check(const struct gp_record_options *settings, struct gp_error *err
 
 static bool has_host_rows(const struct gp_record_summary *summary) {
     return summary->counts[GP_SAMPLE] || summary->counts[GP_SWITCH] ||
-           summary->counts[GP_PERF_COUNT];
+           summary->counts[GP_PERF_COUNT] || summary->counts[GP_NUMA_PAGES] ||
+           summary->counts[GP_NUMA_SAMPLE] || summary->counts[GP_NUMA_TRAFFIC];
 }
 
 // "3,100 events (1,000 kernels, 50 copies, 2,050 calls), 499 CPU samples". The caller frees it.
@@ -40,7 +41,10 @@ static char *list_contents(const int64_t *counts, int64_t events) {
     } others[] = {{GP_GRAPH, "runs of whole graphs"},
                   {GP_SAMPLE, "CPU samples"},
                   {GP_SWITCH, "switches"},
-                  {GP_PERF_COUNT, "counts"}};
+                  {GP_PERF_COUNT, "counts"},
+                  {GP_NUMA_PAGES, "counts of pages by node"},
+                  {GP_NUMA_SAMPLE, "NUMA samples"},
+                  {GP_NUMA_TRAFFIC, "readings of memory traffic"}};
     char *list =
         gp_format(events ? "%s events (%s kernels, %s copies, %s calls)" : "%.0s",
                   gp_show_count(events).text, gp_show_count(counts[GP_KERNEL]).text,
