@@ -56,6 +56,8 @@ add_library(report STATIC
   group/report.c
   group/spec.c
   health.c
+  host/doings.c
+  host/doings_print.c
   host/events.c
   host/facts.c
   host/symbols.c

@@ -136,5 +136,7 @@ void gp_account_sweep(struct gp_account *account, int64_t horizon_ns) {
 void gp_account_free(struct gp_account *account) {
     free(account->held.items);
     free(account->culprits.items);
+    free(account->delays.all.items);
+    free(account->doings.items);
     gp_map_free(&account->culprit_positions);
 }

@@ -6,6 +6,7 @@
 #define GPUPERF_EXPLAIN_ACCOUNT_H
 
 #include "gpuperf/map.h"
+#include "host/doings.h"
 #include "move.h"
 #include "scan/coverage.h"
 
@@ -105,6 +106,8 @@ struct gp_account {
     struct gp_split whole;
     struct gp_split steady;               // Without start-up.
     GP_ARRAY(struct gp_culprit) culprits; // Of idle time after start-up.
+    struct gp_delays delays;              // Likewise: when the host was to blame.
+    gp_doings doings;                     // What it did then, if the CPU was sampled.
 
     struct gp_map culprit_positions;
     GP_ARRAY(struct gp_held_work) held;

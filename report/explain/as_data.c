@@ -52,6 +52,7 @@ static void put_device(struct gp_json *json, const struct gp_trace *trace,
     gp_json_begin_object(json, "after_start_up");
     put_split(json, &account->steady);
     put_culprits(json, trace, account);
+    gp_put_doings(json, trace, &account->doings, GP_NULL);
     gp_json_end(json);
     gp_json_end(json);
 }
@@ -69,8 +70,9 @@ static void put_site(struct gp_json *json, const struct gp_trace *trace, struct 
     gp_frame_description_free(&frame);
 }
 
-static void put_finding(struct gp_json *json, const struct gp_trace *trace,
+static void put_finding(struct gp_json *json, const struct gp_explanation *explanation,
                         const struct gp_finding *finding) {
+    const struct gp_trace *trace = explanation->setting.trace;
     gp_json_begin_object(json, NULL);
     gp_json_text(json, "cause", finding->rule->cause);
     put_site(json, trace, finding->total.place);
@@ -81,6 +83,9 @@ static void put_finding(struct gp_json *json, const struct gp_trace *trace,
     gp_json_text(json, "title", finding->rule->title);
     put_owned_text(json, "evidence", finding->rule->evidence(&finding->total, trace));
     gp_json_text(json, "advice", finding->rule->advice);
+    if (finding->rule->is_about_gap) {
+        gp_put_doings(json, trace, &explanation->doings, gp_place_key(finding->total.place));
+    }
     gp_json_begin_array(json, "other_sites");
     for (size_t i = 1; i < finding->places.count; i++) {
         if (finding->places.items[i]->place.site != GP_NULL) {
@@ -138,7 +143,7 @@ void gp_explain_as_data(struct gp_page *page, const struct gp_explanation *expla
     gp_json_integer(json, "untraced_ns", explanation->untraced_ns);
     gp_json_begin_array(json, "findings");
     for (size_t i = 0; i < count; i++) {
-        put_finding(json, trace, &explanation->findings.items[i]);
+        put_finding(json, explanation, &explanation->findings.items[i]);
     }
     gp_put_misplacement_objects(page, trace, &explanation->misplacements, count);
     gp_json_end(json);

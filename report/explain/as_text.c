@@ -257,6 +257,11 @@ static void print_finding(struct gp_page *page, const struct gp_explanation *exp
     print_field(page, "Where", GP_BOLD, describe_place(trace, finding));
     print_field(page, "Also", GP_PLAIN, describe_other_places(trace, &finding->places));
     print_field(page, "Why", GP_PLAIN, rule->evidence(&finding->total, trace));
+    if (rule->is_about_gap) {
+        print_field(
+            page, "Host", GP_PLAIN,
+            gp_describe_doings(trace, &explanation->doings, gp_place_key(finding->total.place)));
+    }
     print_field(page, "Fix", GP_PLAIN, gp_format("%s", rule->advice));
 }
 
@@ -341,6 +346,7 @@ void gp_explain_as_text(struct gp_page *page, const struct gp_explanation *expla
         const struct gp_account *account = &explanation->accounts[i];
         if (account->has_work && (!only || account == only)) {
             print_account(page, trace, account);
+            gp_print_doings(page, trace, &account->doings);
         }
     }
     print_findings(page, explanation);

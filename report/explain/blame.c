@@ -227,6 +227,15 @@ static void charge_delay(struct debt *debt, const struct gp_held_work *work,
     }
 }
 
+static void note_delay(struct gp_account *account, const struct deed *deed, int64_t until_ns,
+                       int64_t ns) {
+    if (account->delays.is_wanted && account->is_steady) {
+        int64_t to_ns = GP_MIN(deed->end_ns, until_ns);
+        gp_delays_add(&account->delays, (struct gp_delay){deed->thread, to_ns - ns, to_ns,
+                                                          gp_place_key(deed->place)});
+    }
+}
+
 void gp_blame(struct gp_account *account, const struct gp_held_work *work, int64_t idle_ns) {
     struct debt debt = {account, work ? work->history : NULL, idle_ns};
     if (work) {
@@ -234,7 +243,9 @@ void gp_blame(struct gp_account *account, const struct gp_held_work *work, int64
         charge_delay(&debt, work, deed);
         for (; debt.ns && deed && work->issued_ns != GP_NULL;
              deed = deed_of(work->history, deed->previous)) {
+            int64_t owed_ns = debt.ns;
             charge_deed(&debt, deed, work->issued_ns);
+            note_delay(account, deed, work->issued_ns, owed_ns - debt.ns);
         }
     }
     charge(&debt, GP_IDLE_UNKNOWN, NULL, debt.ns);

@@ -32,6 +32,7 @@ struct gp_explanation {
     struct gp_account *accounts; // One for each device, and a last for work on an unknown one.
     size_t account_count;
     struct gp_weight *weights; // By process.
+    gp_doings doings;          // Those of all the accounts.
     gp_tally_list tallies;
     struct gp_map tally_positions;
 

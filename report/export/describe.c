@@ -178,6 +178,17 @@ static void describe_callback(struct gp_slice *slice, const struct gp_trace *tra
     ADD(INTEGER, "unfinished", callback->unfinished);
 }
 
+static void describe_sample(struct gp_slice *slice, const struct gp_trace *trace,
+                            const struct gp_sample_row *sample) {
+    const struct gp_frame_row *frame =
+        GP_GET(trace, frame, GP_GET(trace, stack, sample->stack)->frame);
+    slice->category = "sample";
+    slice->name = frame->function == GP_NULL ? frame->module : frame->function;
+    ADD(TEXT, "file", frame->file);
+    ADD(INTEGER, "line", frame->line);
+    ADD(INTEGER, "cpu", sample->cpu);
+}
+
 // Every plain field, under its name in the schema.
 static void describe_by_schema(struct gp_slice *slice, const struct gp_trace *trace,
                                const struct gp_event *event) {
@@ -230,6 +241,9 @@ void gp_describe(const struct gp_trace *trace, const struct gp_event *event, int
         break;
     case GP_RANGE:
         describe_range(slice, trace, row);
+        break;
+    case GP_SAMPLE:
+        describe_sample(slice, trace, row);
         break;
     case GP_WAIT:
         describe_wait(slice, trace, row, pid);

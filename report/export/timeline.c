@@ -50,6 +50,8 @@ static struct gp_row_key row_of(const struct timeline *timeline, const struct gp
         key.domain = event->fields[GP_FIELD(mark, domain)];
     } else if (event->kind == GP_OVERHEAD) {
         key.type = GP_ROW_OVERHEAD;
+    } else if (event->kind == GP_SAMPLE || event->kind == GP_SWITCH) {
+        key.type = GP_ROW_CPU;
     } else if (event->kind == GP_MIGRATION) {
         key.type = GP_ROW_UNIFIED_MEMORY;
         key.owner = event->fields[GP_FIELD(migration, device)];
@@ -102,7 +104,8 @@ static bool is_projected(const struct timeline *timeline, const struct gp_range_
 
 static void draw_event(struct timeline *timeline, const struct gp_event *event) {
     struct gp_row_key key = row_of(timeline, event);
-    bool has_duration = event->duration_ns != GP_NULL;
+    // A sample stands for some time, but not for that which follows it.
+    bool has_duration = event->duration_ns != GP_NULL && event->kind != GP_SAMPLE;
     struct gp_lane *lane =
         gp_tracks_place(&timeline->tracks, &key, event->start_ns,
                         event->start_ns + (has_duration ? event->duration_ns : 0));
@@ -110,7 +113,7 @@ static void draw_event(struct timeline *timeline, const struct gp_event *event) 
     slice.track = lane->track;
     slice.name = field_or_null(event, timeline->placings[event->kind].name);
     slice.start_ns = event->start_ns - timeline->origin_ns;
-    slice.duration_ns = event->duration_ns;
+    slice.duration_ns = has_duration ? event->duration_ns : GP_NULL;
     slice.arrow.id = 0;
     slice.was_opened = false;
     gp_describe(timeline->trace, event, lane->process_pid, &slice);
@@ -189,8 +192,8 @@ void gp_draw_timeline(struct gp_export *job, const struct gp_canvas *canvas) {
         };
     }
     // These only tie other rows together, or repeat them.
-    job->events.kinds =
-        ~(GP_KIND_BIT(GP_ORIGIN) | GP_KIND_BIT(GP_EXTERNAL) | GP_KIND_BIT(GP_PENDING));
+    job->events.kinds = ~(GP_KIND_BIT(GP_ORIGIN) | GP_KIND_BIT(GP_EXTERNAL) |
+                          GP_KIND_BIT(GP_PENDING) | GP_KIND_BIT(GP_PERF_COUNT));
     // These sum a stretch of time up, and would be drawn across what happened in it.
     job->events.kinds &=
         ~(GP_KIND_BIT(GP_NUMA_RUN) | GP_KIND_BIT(GP_NUMA_PAGES) | GP_KIND_BIT(GP_NUMA_TRAFFIC));

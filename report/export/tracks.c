@@ -94,6 +94,7 @@ static struct gp_track add_thread_track(struct gp_tracks *tracks, const struct g
         [GP_ROW_START_END] = ": start/end ranges",
         [GP_ROW_EFFECTS] = ": waits and memory",
         [GP_ROW_OVERHEAD] = ": overhead",
+        [GP_ROW_CPU] = ": samples and switches",
     };
     const struct gp_thread_row *thread = GP_GET(tracks->trace, thread, key->owner);
     gp_put_string(name, "thread");

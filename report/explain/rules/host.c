@@ -162,7 +162,7 @@ static char *host_code_evidence(const struct gp_tally *tally, const struct gp_tr
 const struct gp_rule gp_rule_host_code = {
     .cause = "host_code",
     .title = "The GPU waits for the host's own code",
-    .advice = "Profile the code before this line with a CPU profiler. Then make it faster, do it "
+    .advice = "See what runs before this line (gpuperf record --cpu). Then make it faster, do it "
               "on another thread, or move it to the GPU.",
     .actions = GP_ANY_CALL & ~GP_ACTION(GP_LOADS_CODE),
     .pools = GP_FROM(IDLE),
