@@ -136,13 +136,18 @@ static void enable(const struct gp_counter *counter, bool is_enabled) {
     }
 }
 
-// The kernel lets a task and its clone trade events at a switch, and then trades their counts back
-// in the order of its lists, which differs for the first task. An event that is not inherited
-// keeps that task from having clones.
+// At a switch the kernel lets a task and its clone trade events, and then trades their counts back
+// pair by pair. That goes wrong where their lists are in different orders, as for a task that
+// events were opened on. From Linux 6.12 an inherited event whose samples read counters stops all
+// trading; before that, an event that is not inherited stops it for the first task.
 static int open_anchor(pid_t command) {
-    struct gp_perf_event dummy = {
-        .attr = {PERF_TYPE_SOFTWARE, sizeof dummy.attr, .config = PERF_COUNT_SW_DUMMY}};
-    return command ? gp_perf_open(&dummy, command, -1, -1) : -1;
+    struct gp_perf_event plain = {
+        .attr = {PERF_TYPE_SOFTWARE, sizeof plain.attr, .config = PERF_COUNT_SW_DUMMY}};
+    struct gp_perf_event reading = plain;
+    reading.attr.inherit = true;
+    reading.attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_READ;
+    int fd = gp_perf_open(&reading, command, -1, -1);
+    return fd >= 0 ? fd : gp_perf_open(&plain, command, -1, -1);
 }
 
 static void *open_counters(struct gp_host *host) {
@@ -157,7 +162,7 @@ static void *open_counters(struct gp_host *host) {
         counters->roots = gp_threads_to_watch(&host->scope);
         gp_lineage_open(&counters->lineage, host, &counters->roots);
     }
-    counters->anchor_fd = open_anchor(host->scope.command);
+    counters->anchor_fd = host->scope.command ? open_anchor(host->scope.command) : -1;
     open_events(counters);
     for (size_t i = 0; i < counters->events.count; i++) {
         GP_PUSH(host->journal->event_names, counters->names[i]);
