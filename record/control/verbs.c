@@ -103,7 +103,7 @@ static enum gp_outcome serve_status(void *context, struct gp_request *request) {
     const struct gp_writer_totals *totals = gp_writer_totals(journal->writer);
     struct gp_recording_status status = {.pid = getpid(),
                                          .elapsed_ns = gp_now_ns() - journal->start_ns,
-                                         .bytes = totals->bytes,
+                                         .bytes = totals->bytes ? totals->bytes : GP_NULL,
                                          .lost = journal->summary->lost};
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
         status.events += gp_is_event(kind) ? totals->written[kind] : 0;

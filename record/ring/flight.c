@@ -222,7 +222,7 @@ static void start_dump(struct gp_flight *flight, int64_t settled_ns) {
 }
 
 void gp_flight_advance(struct gp_flight *flight, int64_t due_ns, int64_t settled_ns) {
-    gp_triggers_check(flight->triggers, settled_ns);
+    gp_triggers_check(flight->triggers, due_ns);
     if (gp_flight_due_ns(flight) <= due_ns) {
         start_dump(flight, settled_ns);
     }
