@@ -165,21 +165,27 @@ static int64_t shorten(int64_t *ns, int64_t most_ns, int64_t least_ns) {
     return taken_ns;
 }
 
+static int64_t own_part(const struct gp_walk *walk, int64_t ns) {
+    return ns - ns * walk->process->tracing_percent / 100;
+}
+
 // Tracing costs a fixed time a call, though never most of a call or of the gap before it.
 static void remove_tracing(const struct gp_walk *walk, struct gp_move *move) {
     struct gp_timing timing = move->recorded;
     int64_t cost_ns = walk->process->tracing_ns;
     int64_t in_profiler_ns = shorten(&timing.call_ns, move->profiler_ns, 0);
-    int64_t in_call_ns = shorten(&timing.call_ns, cost_ns, timing.call_ns / 2);
+    int64_t in_call_ns = shorten(&timing.call_ns, cost_ns, own_part(walk, timing.call_ns));
     if (move->has_work && timing.waiting == GP_WAITS) {
         // A copy that blocks spends its own time before its work and after it.
         shorten(&timing.latency_ns, in_profiler_ns, SHORTEST_LATENCY_NS);
-        in_call_ns = shorten(&timing.latency_ns, cost_ns, timing.latency_ns / 2);
-        in_call_ns += shorten(&timing.wake_ns, cost_ns - in_call_ns, timing.wake_ns / 2);
+        in_call_ns = shorten(&timing.latency_ns, cost_ns, own_part(walk, timing.latency_ns));
+        in_call_ns +=
+            shorten(&timing.wake_ns, cost_ns - in_call_ns, own_part(walk, timing.wake_ns));
     } else {
         shorten(&timing.latency_ns, in_profiler_ns + in_call_ns, SHORTEST_LATENCY_NS);
     }
-    int64_t in_gap_ns = shorten(&timing.gap_ns, cost_ns - in_call_ns, timing.gap_ns / 2);
+    int64_t in_gap_ns =
+        shorten(&timing.gap_ns, cost_ns - in_call_ns, own_part(walk, timing.gap_ns));
     move->tracing_ns = in_profiler_ns + in_call_ns + in_gap_ns;
     shorten(&timing.gap_ns, move->paging_ns - gp_untraced_faults_ns(move->paging_ns), 0);
     shorten(&timing.work_ns, move->faulting_ns - gp_untraced_faults_ns(move->faulting_ns), 0);

@@ -5,12 +5,12 @@
 
 #include "stacks/sites.h"
 
-// What tracing adds on the host. docs/explain.md says how each was measured.
+// What tracing adds on the host.
 #define CUPTI_CALL_NS 2000
 #define GETTERS_NS 4000 // A framework makes some twenty of them for each launch.
 #define NATIVE_STACK_NS 1800
 #define PYTHON_STACK_NS 2500
-#define RANGE_NS 500
+#define PYTHON_RANGE_NS 1000
 #define MOST_RANGES_A_CALL 100
 
 #define NATIVE_DISPATCH_NS (40 * GP_MICROSECOND)
@@ -107,15 +107,20 @@ static struct gp_process_setting describe_process(const struct gp_setting *setti
                      text_holds(trace, process->command, "python");
     int64_t call_count = GP_MAX(count_rows(trace, GP_API, id), 1);
     int64_t range_count = GP_MIN(count_rows(trace, GP_RANGE, id), MOST_RANGES_A_CALL * call_count);
-    int64_t tracing_ns = CUPTI_CALL_NS + RANGE_NS * range_count / call_count;
+    int64_t tracing_ns =
+        CUPTI_CALL_NS + (is_python ? PYTHON_RANGE_NS * range_count / call_count : 0);
     if (is_python && has_every_call(trace, process->recording)) {
         tracing_ns += GETTERS_NS;
     }
     if (setting->has_stacks && !is_torch) {
         tracing_ns += is_python ? PYTHON_STACK_NS : NATIVE_STACK_NS;
     }
+    // At worst tracing doubles a run. Python is slow anyway, and fares better unless every one of
+    // its functions is traced.
+    bool is_diluted = is_python && !(is_torch && gp_trace_find_text(trace, GP_SOURCE_PYTHON) >= 0);
     return (struct gp_process_setting){
         .tracing_ns = tracing_ns,
+        .tracing_percent = is_diluted ? 33 : 50,
         .dispatch_ns = is_python ? PYTHON_DISPATCH_NS : NATIVE_DISPATCH_NS,
         .steady_id = gp_find_steady_id(setting, id),
         .stalls = gp_stalls_of(trace, id),

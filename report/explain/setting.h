@@ -47,9 +47,10 @@ struct gp_size {
 };
 
 struct gp_process_setting {
-    int64_t tracing_ns;  // What tracing added to each call, by estimate.
-    int64_t dispatch_ns; // Longer than this between calls is more than a framework's dispatch.
-    int64_t steady_id;   // The first correlation id after start-up.
+    int64_t tracing_ns;      // What tracing added to each call, by estimate.
+    int64_t tracing_percent; // The most of a call, or of the gap before it, that it can be.
+    int64_t dispatch_ns;     // Longer than this between calls is more than a framework's dispatch.
+    int64_t steady_id;       // The first correlation id after start-up.
     struct gp_stalls stalls;
     const gp_spans *gaps; // When it was not recorded.
 };
