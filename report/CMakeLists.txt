@@ -28,6 +28,7 @@ add_library(report STATIC
   explain/startup.c
   explain/stock.c
   explain/suspects.c
+  explain/tracing.c
   explain/walk.c
   explain/words.c
   export/calls.c

@@ -166,13 +166,13 @@ static int64_t shorten(int64_t *ns, int64_t most_ns, int64_t least_ns) {
 }
 
 static int64_t own_part(const struct gp_walk *walk, int64_t ns) {
-    return ns - ns * walk->process->tracing_percent / 100;
+    return ns - ns * walk->process->tracing.most_percent / 100;
 }
 
 // Tracing costs a fixed time a call, though never most of a call or of the gap before it.
 static void remove_tracing(const struct gp_walk *walk, struct gp_move *move) {
     struct gp_timing timing = move->recorded;
-    int64_t cost_ns = walk->process->tracing_ns;
+    int64_t cost_ns = walk->process->tracing.call_ns;
     int64_t in_profiler_ns = shorten(&timing.call_ns, move->profiler_ns, 0);
     int64_t in_call_ns = shorten(&timing.call_ns, cost_ns, own_part(walk, timing.call_ns));
     if (move->has_work && timing.waiting == GP_WAITS) {

@@ -1,17 +1,9 @@
-// Sorts calls by their names, and estimates the cost of tracing from how a trace was recorded.
+// Sorts calls by their names, and gathers what is known of each process.
 #include "setting.h"
 
 #include <fnmatch.h>
 
 #include "stacks/sites.h"
-
-// What tracing adds on the host.
-#define CUPTI_CALL_NS 2000
-#define GETTERS_NS 4000 // A framework makes some twenty of them for each launch.
-#define NATIVE_STACK_NS 1800
-#define PYTHON_STACK_NS 2500
-#define PYTHON_RANGE_NS 1000
-#define MOST_RANGES_A_CALL 100
 
 #define NATIVE_DISPATCH_NS (40 * GP_MICROSECOND)
 #define PYTHON_DISPATCH_NS (250 * GP_MICROSECOND)
@@ -75,55 +67,12 @@ static struct gp_meaning meaning_of(const char *name) {
     return meaning;
 }
 
-static bool text_holds(const struct gp_trace *trace, int64_t text, const char *part) {
-    return text != GP_NULL && strcasestr(gp_trace_text(trace, text), part);
-}
-
-static bool has_every_call(const struct gp_trace *trace, int64_t recording) {
-    for (size_t i = 0; i < gp_trace_count(trace, GP_PROPERTY); i++) {
-        const struct gp_property_row *property = GP_GET(trace, property, i);
-        if (property->recording == recording &&
-            property->name == gp_trace_find_text(trace, "api")) {
-            return text_holds(trace, property->value, "all");
-        }
-    }
-    return !text_holds(trace, GP_GET(trace, recording, recording)->tool, "gpuperf");
-}
-
-static int64_t count_rows(const struct gp_trace *trace, enum gp_kind kind, int64_t process) {
-    struct gp_chunks chunks = gp_trace_process_chunks(trace, kind, process);
-    int64_t rows = 0;
-    for (size_t i = 0; i < chunks.count; i++) {
-        rows += (int64_t)chunks.items[i].rows;
-    }
-    return rows;
-}
-
 static struct gp_process_setting describe_process(const struct gp_setting *setting, int64_t id) {
-    const struct gp_trace *trace = setting->trace;
-    const struct gp_process_row *process = GP_GET(trace, process, id);
-    bool is_torch = text_holds(trace, GP_GET(trace, recording, process->recording)->tool, "torch");
-    bool is_python = is_torch || text_holds(trace, process->name, "python") ||
-                     text_holds(trace, process->command, "python");
-    int64_t call_count = GP_MAX(count_rows(trace, GP_API, id), 1);
-    int64_t range_count = GP_MIN(count_rows(trace, GP_RANGE, id), MOST_RANGES_A_CALL * call_count);
-    int64_t tracing_ns =
-        CUPTI_CALL_NS + (is_python ? PYTHON_RANGE_NS * range_count / call_count : 0);
-    if (is_python && has_every_call(trace, process->recording)) {
-        tracing_ns += GETTERS_NS;
-    }
-    if (setting->has_stacks && !is_torch) {
-        tracing_ns += is_python ? PYTHON_STACK_NS : NATIVE_STACK_NS;
-    }
-    // At worst tracing doubles a run. Python is slow anyway, and fares better unless every one of
-    // its functions is traced.
-    bool is_diluted = is_python && !(is_torch && gp_trace_find_text(trace, GP_SOURCE_PYTHON) >= 0);
     return (struct gp_process_setting){
-        .tracing_ns = tracing_ns,
-        .tracing_percent = is_diluted ? 33 : 50,
-        .dispatch_ns = is_python ? PYTHON_DISPATCH_NS : NATIVE_DISPATCH_NS,
+        .tracing = gp_estimate_tracing(setting, id),
+        .dispatch_ns = gp_runs_python(setting->trace, id) ? PYTHON_DISPATCH_NS : NATIVE_DISPATCH_NS,
         .steady_id = gp_find_steady_id(setting, id),
-        .stalls = gp_stalls_of(trace, id),
+        .stalls = gp_stalls_of(setting->trace, id),
         .gaps = &gp_selection_coverage(setting->selection)->of_process[id],
     };
 }

@@ -46,11 +46,15 @@ struct gp_size {
     int64_t threads; // In a block.
 };
 
+struct gp_tracing_cost {
+    int64_t call_ns;      // What it added to each call.
+    int64_t most_percent; // Of a call, or of the gap before it, that it can be.
+};
+
 struct gp_process_setting {
-    int64_t tracing_ns;      // What tracing added to each call, by estimate.
-    int64_t tracing_percent; // The most of a call, or of the gap before it, that it can be.
-    int64_t dispatch_ns;     // Longer than this between calls is more than a framework's dispatch.
-    int64_t steady_id;       // The first correlation id after start-up.
+    struct gp_tracing_cost tracing;
+    int64_t dispatch_ns; // Longer than this between calls is more than a framework's dispatch.
+    int64_t steady_id;   // The first correlation id after start-up.
     struct gp_stalls stalls;
     const gp_spans *gaps; // When it was not recorded.
 };
@@ -72,6 +76,9 @@ void gp_setting_close(struct gp_setting *setting);
 
 // Bytes a nanosecond between pinned memory and the device, going by the link of its generation.
 double gp_link_rate(const struct gp_trace *trace, int64_t device);
+
+bool gp_runs_python(const struct gp_trace *trace, int64_t process);
+struct gp_tracing_cost gp_estimate_tracing(const struct gp_setting *setting, int64_t process);
 
 // The first correlation id after the process's start-up: see startup.c.
 int64_t gp_find_steady_id(const struct gp_setting *setting, int64_t process);

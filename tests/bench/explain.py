@@ -156,13 +156,13 @@ def main() -> int:
     parser.add_argument("--folder", type=Path, default=BUILD / "planted", help="keeps the traces")
     parser.add_argument("--rounds", type=int, default=5, help="of the unrecorded runs")
     parser.add_argument("--only", choices=["measure", "judge"], help="judging needs no GPU")
-    parser.add_argument("--skip", nargs="+", default=[], help="programs not to measure")
+    parser.add_argument("names", nargs="*", help="programs to measure (default: all)")
     options = parser.parse_args()
     folder = options.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     ten, further = programs_in(SOURCES), programs_in(SOURCES / "further")
     if options.only != "judge":
-        chosen = [each for each in ten + further if each.name not in options.skip]
+        chosen = [each for each in ten + further if not options.names or each.name in options.names]
         measure(chosen, folder, options.rounds)
     if options.only == "measure":
         return 0

@@ -132,15 +132,25 @@ static void gaps_between_queued_kernels_are_launch_latency(void **state) {
 }
 
 static void gaps_between_quick_launches_are_partly_the_profilers(void **state) {
-    for (int i = 0; i < 101; i++) {
+    for (int i = 0; i < 51; i++) {
         launch(*state, "work", 1);
     }
     const struct gp_split *split = split_of(*state, NULL);
-    assert_int_equal(split->part_ns[GP_PART_IDLE], 100 * 9 * US);
-    assert_int_equal(split->idle_ns[GP_IDLE_PROFILER], 100 * TRACING_NS);
-    assert_int_equal(split->idle_ns[GP_IDLE_LAUNCH_LATENCY], 100 * GP_QUEUE_GAP_NS);
+    assert_int_equal(split->part_ns[GP_PART_IDLE], 50 * 9 * US);
+    assert_int_equal(split->idle_ns[GP_IDLE_PROFILER], 50 * TRACING_NS);
+    assert_int_equal(split->idle_ns[GP_IDLE_LAUNCH_LATENCY], 50 * GP_QUEUE_GAP_NS);
     assert_int_equal(split->idle_ns[GP_IDLE_LAUNCHING],
-                     100 * (9 * US - TRACING_NS - GP_QUEUE_GAP_NS));
+                     50 * (9 * US - TRACING_NS - GP_QUEUE_GAP_NS));
+}
+
+static void tracing_costs_a_slower_host_more(void **state) {
+    struct rehearsal *run = *state;
+    run->call_ns = 12 * US; // Twice the usual.
+    for (int i = 0; i < 201; i++) {
+        launch(run, "work", 1);
+        think(run, 20);
+    }
+    assert_int_equal(split_of(run, NULL)->idle_ns[GP_IDLE_PROFILER], TRACING_NS * 2 * 200);
 }
 
 static void a_stall_of_the_profiler_is_its_own(void **state) {
@@ -302,6 +312,7 @@ int main(void) {
         TEST(a_late_host_is_named_by_the_range_it_was_in),
         TEST(gaps_between_queued_kernels_are_launch_latency),
         TEST(gaps_between_quick_launches_are_partly_the_profilers),
+        TEST(tracing_costs_a_slower_host_more),
         TEST(a_stall_of_the_profiler_is_its_own),
         TEST(slow_calls_are_blamed_by_their_kind),
         TEST(a_pageable_copy_is_charged_for_holding_the_host),

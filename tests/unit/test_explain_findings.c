@@ -4,7 +4,7 @@
 #include "rehearsal.h"
 
 #define STEPS 60
-#define UNTRACED_CALL_NS 6200
+#define UNTRACED_CALL_NS 5000
 
 typedef void step_function(struct rehearsal *run, bool is_fixed);
 
@@ -285,7 +285,7 @@ static void slow_start_then_steady_work(struct rehearsal *run, bool is_fixed) {
     launch(run, "work", 1000);
 }
 
-// Each launch takes 10 us traced, and 6.2 untraced.
+// Each launch takes 10 us traced, and 5 untraced.
 static void launch_bound_only_when_traced(struct rehearsal *run, bool is_fixed) {
     (void)is_fixed;
     for (int i = 0; i < 100; i++) {
@@ -299,6 +299,14 @@ static void small_grids_side_by_side(struct rehearsal *run, bool is_fixed) {
     for (enum stream stream = STREAM_A; stream <= SIDE_STREAM; stream++) {
         launch(on_stream(run, stream), "solve", 1000);
     }
+}
+
+// Too short to be the making of a batch.
+static void quick_fetch_of_each_batch(struct rehearsal *run, bool is_fixed) {
+    (void)is_fixed;
+    think(run, 100);
+    copy(run, 256, ASYNC);
+    launch(run, "work", 20);
 }
 
 static void one_long_pause(struct rehearsal *run, bool is_fixed) {
@@ -348,6 +356,7 @@ int main(void) {
         HEALTHY(slow_start_then_steady_work),
         HEALTHY(launch_bound_only_when_traced),
         HEALTHY(small_grids_side_by_side),
+        HEALTHY(quick_fetch_of_each_batch),
         HEALTHY(one_long_pause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,8 @@
 #define LAUNCHES_OF_A_GRAPH 3
 #define FEWEST_LATE_LAUNCHES 50
 #define GRAPH_NODE_GAP_NS 500
+// Even fetching a batch that is ready takes a while.
+#define DISPATCHES_OF_A_FETCH 4
 
 // A stake counts only where the GPU would be waiting even without tracing, so that the place named
 // is one where it does.
@@ -118,9 +120,13 @@ static void take_off_thread(const struct gp_move *move, const struct gp_tally *t
     timing->gap_ns = GP_MAX(timing->gap_ns - gain_ns, 0);
 }
 
-static struct gp_shown usual_gap(const struct gp_tally *tally) {
-    return gp_show_mean(tally->stake_ns - tally->largest_stakes_ns[0],
-                        tally->with_work + tally->without_work - 1);
+static int64_t usual_gap_ns(const struct gp_tally *tally) {
+    int64_t others = tally->with_work + tally->without_work - 1;
+    return (tally->stake_ns - tally->largest_stakes_ns[0]) / GP_MAX(others, 1);
+}
+
+static bool prepares_batches(const struct gp_tally *tally) {
+    return usual_gap_ns(tally) >= DISPATCHES_OF_A_FETCH * tally->example.dispatch_ns;
 }
 
 static char *input_evidence(const struct gp_tally *tally, const struct gp_trace *trace) {
@@ -128,7 +134,7 @@ static char *input_evidence(const struct gp_tally *tally, const struct gp_trace 
     return gp_format("Before each of %s uploads from here, the host spent about %s in its own "
                      "code, and the GPU ran out of work meanwhile.",
                      gp_show_count(tally->with_work + tally->without_work).text,
-                     usual_gap(tally).text);
+                     gp_show_duration(usual_gap_ns(tally)).text);
 }
 
 const struct gp_rule gp_rule_input_pipeline = {
@@ -142,6 +148,7 @@ const struct gp_rule gp_rule_input_pipeline = {
     .stake_ns = input_stake,
     .fix = take_off_thread,
     .evidence = input_evidence,
+    .holds = prepares_batches,
     .least_percent = 5,
     .sureness = 0.8,
     .is_about_gap = true,
@@ -156,7 +163,7 @@ static char *host_code_evidence(const struct gp_tally *tally, const struct gp_tr
     return gp_format("%s times, the host spent about %s in its own code just before this call, and "
                      "the GPU ran out of work meanwhile.",
                      gp_show_count(tally->with_work + tally->without_work).text,
-                     usual_gap(tally).text);
+                     gp_show_duration(usual_gap_ns(tally)).text);
 }
 
 const struct gp_rule gp_rule_host_code = {
