@@ -11,18 +11,18 @@
 #include "scan/coverage.h"
 
 // C(CONSTANT, name in JSON, words)
-#define GP_IDLE_CAUSES(C)                                                     \
-    C(HOST_CODE, "host_code", "The host was late: in its own code")           \
-    C(LAUNCHING, "host_launching", "The host was late: launching")            \
-    C(SYNC, "sync", "The queue drained after a sync")                         \
-    C(ALLOCATION, "allocation", "Allocating or freeing memory")               \
-    C(MODULE_LOAD, "module_load", "Loading or compiling code")                \
-    C(PAGEABLE_COPY, "pageable_copy", "Copying pageable memory")              \
-    C(UNIFIED_MEMORY, "unified_memory", "The CPU faulting on unified memory") \
-    C(HOST_CALLBACK, "host_callback", "A host function held up the stream")   \
-    C(STREAM_WAIT, "stream_wait", "Waiting on another stream or GPU")         \
-    C(LAUNCH_LATENCY, "launch_latency", "Launch latency")                     \
-    C(PROFILER, "profiler", "The profiler itself (an estimate)")              \
+#define GP_IDLE_CAUSES(C)                                           \
+    C(HOST_CODE, "host_code", "The host was late: own code")        \
+    C(LAUNCHING, "host_launching", "The host was late: launching")  \
+    C(SYNC, "sync", "The queue drained after a sync")               \
+    C(ALLOCATION, "allocation", "Allocating or freeing memory")     \
+    C(MODULE_LOAD, "module_load", "Loading or compiling code")      \
+    C(PAGEABLE_COPY, "pageable_copy", "Copying pageable memory")    \
+    C(UNIFIED_MEMORY, "unified_memory", "Faults on unified memory") \
+    C(HOST_CALLBACK, "host_callback", "Waiting on a host function") \
+    C(STREAM_WAIT, "stream_wait", "Waiting on another stream")      \
+    C(LAUNCH_LATENCY, "launch_latency", "Launch latency")           \
+    C(PROFILER, "profiler", "The profiler itself (estimate)")       \
     C(UNKNOWN, "unknown", "Unknown")
 
 #define GP_IDLE_CONSTANT(CONSTANT, ...) GP_IDLE_##CONSTANT,
