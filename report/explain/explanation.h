@@ -56,6 +56,16 @@ static inline int64_t gp_tally_key(int rule, const struct gp_move *move) {
 #define GP_UNTRACED_TIMELINE 1
 #define GP_FIRST_FIXED_TIMELINE 2
 
+struct gp_timed_piece {
+    struct gp_piece piece;
+    int64_t length_ns;
+    double weight; // How many like it it stands for, or 0 if it is not played.
+};
+
+// Of a long process only a sample is played. It is spread evenly over the time, not the kernels, so
+// that a stretch which is long enough to matter cannot be passed over.
+void gp_sample_pieces(struct gp_timed_piece *pieces, size_t count);
+
 // Replays the run with each tally's moves fixed in the timelines of its `fixed_in`, and gives how
 // much sooner than the recorded one each timeline ends.
 void gp_replay(const struct gp_explanation *explanation, int timelines, int64_t *gains_ns);

@@ -8,10 +8,13 @@
 
 // Each holds its own decoded chunks, so this bounds memory.
 #define MOST_WORKERS 8
-#define KERNELS_OF_A_PIECE (1 << 19)
+#define KERNELS_OF_A_PIECE (1 << 16)
+#define FEWEST_PLAYED 32
+#define PIECES_FOR_EACH_PLAYED 4
 
 struct played_piece {
     struct gp_piece piece;
+    double weight;
     int64_t gains_ns[GP_MOST_TIMELINES];
 };
 
@@ -93,21 +96,52 @@ static void *play_pieces(void *item) {
     return NULL;
 }
 
-static void cut_into_pieces(struct replay *replay, int64_t process) {
+void gp_sample_pieces(struct gp_timed_piece *pieces, size_t count) {
+    double whole_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        whole_ns += (double)pieces[i].length_ns;
+    }
+    double stride_ns = whole_ns / GP_MAX((double)count / PIECES_FOR_EACH_PLAYED, FEWEST_PLAYED);
+    double due = 0.5;
+    for (size_t i = 0; i < count; i++) {
+        double chance =
+            count > FEWEST_PLAYED ? GP_MIN((double)pieces[i].length_ns / stride_ns, 1) : 1;
+        due += chance;
+        pieces[i].weight = due >= 1 ? 1 / chance : 0;
+        due -= due >= 1;
+    }
+}
+
+static void add_pieces(struct replay *replay, int64_t process) {
+    const struct gp_weight *weight = &replay->explanation->weights[process];
     struct gp_chunks chunks =
         gp_trace_process_chunks(replay->explanation->setting.trace, GP_KERNEL, process);
+    GP_ARRAY(struct gp_timed_piece) pieces = {0};
     struct gp_piece rest = gp_whole_process(process);
+    int64_t from_ns = weight->first_ns;
     size_t kernels = 0;
     for (size_t i = 0; i < chunks.count; kernels += chunks.items[i++].rows) {
         int64_t id = chunks.items[i].least_correlation;
-        if (kernels >= KERNELS_OF_A_PIECE && id > rest.first_id) {
-            GP_PUSH(replay->pieces,
-                    (struct played_piece){.piece = {process, rest.first_id, id - 1}});
+        int64_t ns = chunks.items[i].first_ns;
+        if (kernels >= KERNELS_OF_A_PIECE && id > rest.first_id && ns > from_ns &&
+            ns < weight->last_ns) {
+            GP_PUSH(pieces,
+                    (struct gp_timed_piece){{process, rest.first_id, id - 1}, ns - from_ns, 0});
             rest.first_id = id;
+            from_ns = ns;
             kernels = 0;
         }
     }
-    GP_PUSH(replay->pieces, (struct played_piece){.piece = rest});
+    GP_PUSH(pieces, (struct gp_timed_piece){rest, weight->last_ns - from_ns, 0});
+    gp_sample_pieces(pieces.items, pieces.count);
+    for (const struct gp_timed_piece *each = pieces.items; each < pieces.items + pieces.count;
+         each++) {
+        if (each->weight > 0) {
+            GP_PUSH(replay->pieces, (struct played_piece){.piece = each->piece,
+                                                          .weight = each->weight * weight->share});
+        }
+    }
+    free(pieces.items);
 }
 
 void gp_replay(const struct gp_explanation *explanation, int timelines, int64_t *gains_ns) {
@@ -120,7 +154,7 @@ void gp_replay(const struct gp_explanation *explanation, int timelines, int64_t 
     for (size_t process = 0; process < gp_trace_count(explanation->setting.trace, GP_PROCESS);
          process++) {
         if (explanation->weights[process].work_ns) {
-            cut_into_pieces(&replay, (int64_t)process);
+            add_pieces(&replay, (int64_t)process);
         }
     }
     struct replay *workers[MOST_WORKERS];
@@ -133,8 +167,7 @@ void gp_replay(const struct gp_explanation *explanation, int timelines, int64_t 
         double gain_ns = 0;
         for (size_t i = 0; i < replay.pieces.count; i++) {
             const struct played_piece *played = &replay.pieces.items[i];
-            gain_ns +=
-                explanation->weights[played->piece.process].share * (double)played->gains_ns[line];
+            gain_ns += played->weight * (double)played->gains_ns[line];
         }
         gains_ns[line] = (int64_t)GP_MAX(GP_MIN(gain_ns, (double)GP_TIME_LIMIT), 0);
     }

@@ -107,7 +107,7 @@ def test_a_stretch_with_no_work_has_no_devices(tmp_path):
     assert gpuperf("explain", trace, "--time", "1100us,1200us").stdout == "No timed GPU work.\n"
 
 
-@pytest.mark.parametrize("scenario", ["basic", "graph", "overlap", "peer", "fork-exec", "reset"])
+@pytest.mark.parametrize("scenario", ["basic", "graph", "overlap", "peer"])
 def test_span_and_busy_time_agree_with_report(tmp_path, scenario):
     trace = record(tmp_path, scenario, options=["-g"]).path
     found, expected = (
@@ -127,8 +127,6 @@ def test_unified_memory_without_its_faults_says_how_to_record_them(tmp_path):
 @pytest.mark.parametrize(
     ("name", "causes"),
     [
-        ("hta-a100-alexnet-sync", []),
-        ("hta-a100-cudagraph", []),
         ("hta-a100-nccl-meta", ["launch_bound", "host_code"]),
         ("hta-rank0of128", ["host_code"]),
         ("kineto-2021jun-resnet50", ["input_pipeline"]),

@@ -260,6 +260,27 @@ static void time_between_windows_is_no_fault_and_no_saving(void **state) {
     free_rehearsal(run);
 }
 
+static void a_long_run_is_sampled_evenly_and_a_slow_piece_always_played(void **state) {
+    (void)state;
+    struct gp_timed_piece pieces[400];
+    for (size_t i = 0; i < GP_COUNT_OF(pieces); i++) {
+        pieces[i].length_ns = i == 123 ? 101 : 1;
+    }
+    gp_sample_pieces(pieces, GP_COUNT_OF(pieces));
+    size_t played = 0;
+    double length_ns = 0;
+    for (size_t i = 0; i < GP_COUNT_OF(pieces); i++) {
+        played += pieces[i].weight > 0;
+        length_ns += pieces[i].weight * (double)pieces[i].length_ns;
+    }
+    assert_true(pieces[123].weight == 1);
+    assert_in_range(played, 80, 100);
+    assert_in_range((int64_t)length_ns, 495, 505);
+
+    gp_sample_pieces(pieces + 100, 32);
+    assert_true(pieces[100].weight == 1 && pieces[101].weight == 1);
+}
+
 static void has_no_findings(void **state) {
     struct rehearsal *run = rehearse(((const struct fault *)*state)->step, false, true);
     assert_int_equal(run->explanation->findings.count, 0);
@@ -352,6 +373,7 @@ int main(void) {
         cmocka_unit_test(waits_that_gain_nothing_alone_share_their_saving),
         cmocka_unit_test(time_that_two_fixes_would_save_is_counted_once),
         cmocka_unit_test(time_between_windows_is_no_fault_and_no_saving),
+        cmocka_unit_test(a_long_run_is_sampled_evenly_and_a_slow_piece_always_played),
         HEALTHY(sync_after_much_work),
         HEALTHY(slow_start_then_steady_work),
         HEALTHY(launch_bound_only_when_traced),
