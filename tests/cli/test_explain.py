@@ -5,7 +5,7 @@ import json
 import os
 
 import pytest
-from harness import PUBLIC_TRACES, gpuperf, gpuperf_json
+from harness import FIXTURES, PUBLIC_TRACES, gpuperf, gpuperf_json
 from recording import record
 
 US = 1000
@@ -121,6 +121,23 @@ def test_unified_memory_without_its_faults_says_how_to_record_them(tmp_path):
     assert "--unified-memory" in record(tmp_path, "managed").text("explain")
     with_faults = record(tmp_path, "managed", options=["--unified-memory"])
     assert "--unified-memory" not in with_faults.text("explain")
+
+
+@pytest.mark.parametrize(
+    ("program", "cause", "line", "measured_ms"),
+    [
+        ("default_stream.cu", "default_stream", 23, 89.7),
+        ("device_sync.cu", "sync", 11, 86.5),
+        ("serial_download.cu", "exposed_copy", 18, 32.7),
+        ("pageable_batch.py", "pageable_copy", 13, 112.5),
+    ],
+)
+def test_a_real_recording_gives_the_planted_line_and_saving(program, cause, line, measured_ms):
+    stem = FIXTURES / "explain" / program.partition(".")[0]
+    top = explain(f"{stem}-faulty.gpuperf")["findings"][0]
+    assert (top["cause"], top["site"], top["line"]) == (cause, f"{program}:{line}", line)
+    assert top["saving_ns"] == pytest.approx(measured_ms * 1e6, rel=0.25)
+    assert cause not in [each["cause"] for each in explain(f"{stem}-fixed.gpuperf")["findings"]]
 
 
 @public
