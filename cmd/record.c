@@ -108,8 +108,7 @@ static int run(void *any_settings, char **operands) {
     settings->ring.announce = announce;
     imply_host_source(settings, NULL);
     struct gp_error error;
-    if (!check_recording(settings, "record", &error) ||
-        !check_window_options(&settings->windows, &error) || !check(settings, &error)) {
+    if (!check_recording(settings, "record", &error) || !check(settings, &error)) {
         return print_error(&error);
     }
     struct gp_record_summary summary;
@@ -134,7 +133,7 @@ const struct command record_command = {
                 "gpuperf record --ring 30s --trigger 'range:decode>50ms' ./server",
     .groups = {{options, 0},
                {ring_options, 0},
-               {window_options, offsetof(struct gp_record_options, windows)},
+
                RECORDING_GROUPS(0)},
     .defaults = &defaults,
     .settings_size = sizeof defaults,

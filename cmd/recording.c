@@ -34,7 +34,8 @@ const struct option_spec recording_options[] = {
 
 bool check_recording(const struct gp_record_options *settings, const char *name,
                      struct gp_error *error) {
-    if (!check_host_options(&settings->host, error)) {
+    if (!check_host_options(&settings->host, error) ||
+        !check_window_options(&settings->windows, error)) {
         return false;
     }
     if (!settings->command[0] && !gp_is_attached(&settings->host)) {

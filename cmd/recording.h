@@ -15,10 +15,13 @@ extern const struct option_spec launch_options[];
 extern const struct option_spec numa_options[];
 
 // The groups of options that say what is traced, for a gp_record_options at that offset.
-#define RECORDING_GROUPS(offset)                           \
-    {recording_options, offset}, {numa_options, offset}, { \
-        host_options, offset                               \
-    }
+// clang-format off
+#define RECORDING_GROUPS(offset) \
+    {window_options, (offset) + offsetof(struct gp_record_options, windows)}, \
+    {recording_options, offset}, \
+    {numa_options, offset}, \
+    {host_options, offset}
+// clang-format on
 
 // Finds their usage errors. `name` is that of gpuperf's command.
 bool check_recording(const struct gp_record_options *settings, const char *name,

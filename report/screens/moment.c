@@ -53,6 +53,22 @@ static void find_unfinished(struct gp_moment *moment) {
     gp_selection_free(whole);
 }
 
+// A process runs on unseen once its CUPTI has failed, or the recorder has let it go at --max-size.
+static void find_blind_spans(struct gp_moment *moment) {
+    const struct gp_trace *trace = moment->trace;
+    for (size_t i = 0; i < gp_trace_count(trace, GP_NOTICE); i++) {
+        const struct gp_notice_row *notice = GP_GET(trace, notice, i);
+        bool was_let_go = notice->topic == gp_trace_find_text(trace, "still-running");
+        bool has_failed = notice->topic == gp_trace_find_text(trace, "cupti-failed") ||
+                          notice->topic == gp_trace_find_text(trace, "cupti-taken");
+        int64_t end_ns = was_let_go ? GP_NULL : GP_GET(trace, process, notice->process)->end;
+        if ((was_let_go || has_failed) && notice->partial == 1 && notice->start != GP_NULL) {
+            GP_PUSH(moment->blind,
+                    (struct gp_window){notice->start, end_ns == GP_NULL ? INT64_MAX : end_ns});
+        }
+    }
+}
+
 struct gp_moment gp_moment_of(const struct gp_selection *selection, bool is_live) {
     struct gp_moment moment = {.trace = gp_selection_trace(selection),
                                .selection = selection,
@@ -65,20 +81,30 @@ struct gp_moment gp_moment_of(const struct gp_selection *selection, bool is_live
     if (gp_trace_start_ns(moment.trace) != GP_NULL && may_have_unfinished_work(moment.trace)) {
         find_unfinished(&moment);
     }
+    find_blind_spans(&moment);
     return moment;
 }
 
 void gp_moment_free(struct gp_moment *moment) {
     free(moment->levels);
     free(moment->unfinished.items);
+    free(moment->blind.items);
     *moment = (struct gp_moment){0};
+}
+
+static bool overlap(struct gp_window a, struct gp_window b) {
+    return a.from_ns < b.to_ns && a.to_ns > b.from_ns;
 }
 
 int64_t gp_moment_known_ns(const struct gp_moment *moment, int64_t device, struct gp_window span) {
     for (size_t i = 0; i < moment->unfinished.count; i++) {
         const struct gp_unfinished_work *work = &moment->unfinished.items[i];
-        if (work->device == device && work->span.from_ns < span.to_ns &&
-            work->span.to_ns > span.from_ns) {
+        if (work->device == device && overlap(work->span, span)) {
+            return 0;
+        }
+    }
+    for (size_t i = 0; i < moment->blind.count; i++) {
+        if (overlap(moment->blind.items[i], span)) {
             return 0;
         }
     }

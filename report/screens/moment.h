@@ -20,6 +20,7 @@ struct gp_moment {
     bool is_live;
     struct gp_gpu_levels *levels;
     GP_ARRAY(struct gp_unfinished_work) unfinished;
+    GP_ARRAY(struct gp_window) blind; // When tracing had broken off.
 };
 
 // The selection must outlive the moment.

@@ -45,6 +45,14 @@ def test_runs_give_the_spread_and_what_a_run_lacks_is_zero(tmp_path):
     assert [copied[key] for key in ("mean", "min", "max", "runs")] == [1365, 0, 4096, 3]
 
 
+def test_a_window_narrows_the_totals():
+    window = ["--step", "step", "--skip", 5, "--steps", 7]
+    found = means(stat("--format", "json", *window, SCENARIO, "ranges", 50))
+    assert found["kernels", None] == 7
+    assert found["untraced_ns", None] > 0
+    assert found["traced_ns", None] + found["untraced_ns", None] == found["wall_ns", None]
+
+
 def test_every_run_inherits_what_the_first_did():
     script = "grep -E 'SigBlk|SigIgn' /proc/self/status; ulimit -n; ls /proc/self/fd; head -c 0"
     bare = subprocess.check_output(["sh", "-c", script], encoding="utf-8")

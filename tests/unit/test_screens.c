@@ -39,6 +39,15 @@ static void time_outside_a_window_is_unknown_and_not_idle(void **state) {
     assert_has_text(frame, "Only 300 ns of this time was recorded.");
 }
 
+static void time_after_tracing_broke_off_is_unknown(void **state) {
+    struct scene *scene = *state;
+    ADD_WORK(scene, kernel, "a", 0, 50, 1);
+    ADD_RANGE(scene, "the program runs on", 0, 500);
+    gp_note(scene->writer, &GP_ROW(notice, .process = scene->process, .start = 100, .partial = 1,
+                                   .topic = gp_writer_text(scene->writer, "cupti-failed")));
+    assert_has_text(frame_of(scene), "50.0%  100 ns");
+}
+
 static void a_saved_trace_gives_the_mean_the_peak_and_every_reason(void **state) {
     struct scene *scene = *state;
     ADD_WORK(scene, kernel, "a", 0, 100, 1);
@@ -77,6 +86,7 @@ static void an_empty_trace_has_a_frame(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(time_outside_a_window_is_unknown_and_not_idle),
+        SCENE_TEST(time_after_tracing_broke_off_is_unknown),
         SCENE_TEST(a_saved_trace_gives_the_mean_the_peak_and_every_reason),
         SCENE_TEST(two_gpus_that_are_both_number_0_are_told_apart),
         SCENE_TEST(an_empty_trace_has_a_frame),
