@@ -7,6 +7,7 @@
 struct kept_call {
     struct gp_api_row row; // Has only its correlation id until the call has left the ring.
     int64_t wanted_until_ns;
+    int64_t origins; // How many kept origins lead to it.
 };
 
 struct gp_keepsakes *gp_keepsakes_create(int64_t process) {
@@ -40,6 +41,19 @@ void gp_keepsakes_want_call(struct gp_keepsakes *kept, int64_t correlation, int6
     kept->most_wanted_call = GP_MAX(kept->most_wanted_call, correlation);
 }
 
+static struct kept_call *find_call(struct gp_keepsakes *kept, int64_t correlation) {
+    int64_t offset = gp_map_get(&kept->calls.offsets, correlation, -1);
+    return offset < 0 ? NULL : (struct kept_call *)(kept->calls.items.bytes + offset);
+}
+
+static void count_origin(struct gp_keepsakes *kept, const struct gp_origin_row *origin,
+                         int change) {
+    struct kept_call *call = find_call(kept, origin->correlation);
+    if (call) {
+        call->origins += change;
+    }
+}
+
 void gp_keepsakes_hear(struct gp_keepsakes *kept, const struct gp_timed_rows *rows) {
     int field = gp_field_with_role(rows->kind, GP_ROLE_GRAPH);
     int64_t previous = GP_NULL;
@@ -49,6 +63,7 @@ void gp_keepsakes_hear(struct gp_keepsakes *kept, const struct gp_timed_rows *ro
             const struct gp_origin_row *origin = (const struct gp_origin_row *)gp_row_at(rows, i);
             GP_PUSH(kept->origins, *origin);
             gp_keepsakes_want_call(kept, origin->correlation, rows->arrived_ns);
+            count_origin(kept, origin, 1);
             gp_map_set(&kept->graphs_used_ns, graph, rows->arrived_ns);
         } else if (graph != previous && gp_map_find(&kept->graphs_used_ns, graph)) {
             gp_map_set(&kept->graphs_used_ns, graph, rows->arrived_ns);
@@ -98,9 +113,7 @@ static void add_place(struct gp_keepsakes *kept, const struct gp_api_row *call) 
 }
 
 void gp_keep_call(struct gp_keepsakes *kept, const struct gp_api_row *row) {
-    struct kept_call *call = gp_map_find(&kept->calls.offsets, row->correlation)
-                                 ? gp_pending_at(&kept->calls, row->correlation, sizeof *call)
-                                 : NULL;
+    struct kept_call *call = find_call(kept, row->correlation);
     if (call && call->row.start == GP_NULL) {
         call->row = *row;
         add_place(kept, row);
@@ -173,6 +186,8 @@ void gp_keepsakes_drop_graphs(struct gp_keepsakes *kept) {
     for (size_t i = 0; i < kept->origins.count; i++) {
         if (gp_map_find(&kept->graphs_used_ns, kept->origins.items[i].graph)) {
             kept->origins.items[count++] = kept->origins.items[i];
+        } else {
+            count_origin(kept, &kept->origins.items[i], -1);
         }
     }
     kept->origins.count = count;
@@ -180,9 +195,6 @@ void gp_keepsakes_drop_graphs(struct gp_keepsakes *kept) {
 }
 
 void gp_keepsakes_drop_calls(struct gp_keepsakes *kept, int64_t floor_ns) {
-    for (size_t i = 0; i < kept->origins.count; i++) {
-        gp_keepsakes_want_call(kept, kept->origins.items[i].correlation, floor_ns);
-    }
     size_t position = 0;
     for (const struct gp_allocation_row *row;
          (row = gp_pending_next(&kept->allocations, &position));) {
@@ -192,7 +204,7 @@ void gp_keepsakes_drop_calls(struct gp_keepsakes *kept, int64_t floor_ns) {
     kept->places.count = kept->sorted_places = 0;
     position = 0;
     for (const struct kept_call *call; (call = gp_pending_next(&kept->calls, &position));) {
-        if (call->wanted_until_ns < floor_ns) {
+        if (call->origins <= 0 && call->wanted_until_ns < floor_ns) {
             GP_PUSH(unwanted, call->row.correlation);
         } else {
             add_place(kept, &call->row);
