@@ -48,6 +48,8 @@ add_library(report STATIC
   export/table.c
   export/timeline.c
   export/tracks.c
+  group/bounds.c
+  group/estimates.c
   group/groups.c
   group/histogram.c
   group/hold.c

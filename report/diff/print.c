@@ -177,7 +177,7 @@ bool gp_print_diff(const struct gp_selection *const selections[2],
     struct gp_page page;
     gp_page_open(&page, listing, false);
     if (listing->format != GP_FORMAT_CSV) {
-        gp_print_setup_differences(&page, selections[0]->trace, selections[1]->trace);
+        gp_print_setup_differences(&page, selections[0], selections[1]);
     }
     if (gp_page_is_text(&page)) {
         print_text(&page, &comparison);

@@ -1,6 +1,10 @@
 // Reads each fact from both traces, as the sorted list of its distinct values.
 #include "setup.h"
 
+#include "gpuperf/text.h"
+#include "scan/coverage.h"
+#include "summary/windows.h"
+
 #define MOST_PROPERTY_NAMES 2
 
 struct fact {
@@ -70,6 +74,15 @@ static const char *stacks_of(const struct gp_trace *trace) {
     return gp_trace_count(trace, GP_STACK) ? "recorded" : "not recorded";
 }
 
+static struct gp_shown recorded_part(const struct gp_selection *selection) {
+    const struct gp_coverage *coverage = gp_selection_coverage(selection);
+    struct gp_window span = gp_selected_span(selection);
+    if (!gp_spans_overlap_ns(&coverage->of_trace, span)) {
+        return (struct gp_shown){"throughout"};
+    }
+    return gp_show_duration(gp_recorded_ns(&coverage->of_trace, span));
+}
+
 static void put_if_different(struct gp_table *table, const char *name, const char *a,
                              const char *b) {
     if (a && b ? strcmp(a, b) != 0 : a != b) {
@@ -79,8 +92,10 @@ static void put_if_different(struct gp_table *table, const char *name, const cha
     }
 }
 
-void gp_print_setup_differences(struct gp_page *page, const struct gp_trace *a,
-                                const struct gp_trace *b) {
+void gp_print_setup_differences(struct gp_page *page, const struct gp_selection *left,
+                                const struct gp_selection *right) {
+    const struct gp_trace *a = gp_selection_trace(left);
+    const struct gp_trace *b = gp_selection_trace(right);
     static const struct gp_table_column columns[] = {
         {"what", "differs", GP_CELL_TEXT, 0, NULL},
         {"a", "A", GP_CELL_TEXT, 0, NULL},
@@ -95,5 +110,6 @@ void gp_print_setup_differences(struct gp_page *page, const struct gp_trace *a,
         free(values[1]);
     }
     put_if_different(&table, "stacks", stacks_of(a), stacks_of(b));
+    put_if_different(&table, "recorded", recorded_part(left).text, recorded_part(right).text);
     gp_table_end(&table);
 }

@@ -5,7 +5,7 @@
 #include "table/page.h"
 
 // A table of the facts that differ.
-void gp_print_setup_differences(struct gp_page *page, const struct gp_trace *a,
-                                const struct gp_trace *b);
+void gp_print_setup_differences(struct gp_page *page, const struct gp_selection *left,
+                                const struct gp_selection *right);
 
 #endif

@@ -7,6 +7,7 @@
 #include "export/projection.h"
 #include "export/tracks.h"
 #include "gpuperf/text.h"
+#include "scan/coverage.h"
 
 #define STEP_PREFIX "ProfilerStep#"
 
@@ -146,6 +147,27 @@ static void draw_counter(struct timeline *timeline, const struct gp_event *event
     }
 }
 
+// Outside these, an empty track does not mean that nothing happened.
+static void draw_windows(struct timeline *timeline, struct gp_window selected) {
+    for (size_t i = 0; i < gp_trace_count(timeline->trace, GP_WINDOW); i++) {
+        const struct gp_window_row *window = GP_GET(timeline->trace, window, i);
+        struct gp_window span = gp_span_of_window(timeline->trace, window);
+        if (window->process == GP_NULL || span.to_ns < selected.from_ns ||
+            span.from_ns >= selected.to_ns) {
+            continue;
+        }
+        struct gp_row_key key = {GP_ROW_WINDOWS, window->process, GP_NULL, GP_NULL};
+        struct gp_slice slice = {
+            .track = gp_tracks_place(&timeline->tracks, &key, span.from_ns, span.to_ns)->track,
+            .category = "recorded_window",
+            .name = window->cause,
+            .start_ns = span.from_ns - timeline->origin_ns,
+            .duration_ns = span.to_ns - span.from_ns,
+        };
+        timeline->canvas->draw(timeline->canvas->context, &slice);
+    }
+}
+
 static void warn_of_omissions(const struct timeline *timeline, const struct gp_export *job) {
     if (timeline->startless > 0) {
         job->warn("untimed rows left off the timeline: %s; 'gpuperf script' lists them last",
@@ -197,6 +219,7 @@ void gp_draw_timeline(struct gp_export *job, const struct gp_canvas *canvas) {
     // These sum a stretch of time up, and would be drawn across what happened in it.
     job->events.kinds &=
         ~(GP_KIND_BIT(GP_NUMA_RUN) | GP_KIND_BIT(GP_NUMA_PAGES) | GP_KIND_BIT(GP_NUMA_TRAFFIC));
+    draw_windows(&timeline, gp_selection_window(job->events.selection));
     struct gp_merge *merge = gp_merge_create(&job->events);
     for (const struct gp_event *event; (event = gp_merge_next(merge));) {
         if (event->start_ns == GP_NULL) {

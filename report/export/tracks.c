@@ -107,6 +107,12 @@ static struct gp_track add_thread_track(struct gp_tracks *tracks, const struct g
     return (struct gp_track){pid, claim_id(tracks, is_the_thread ? thread->tid : 0, pid)};
 }
 
+static struct gp_track add_window_track(struct gp_tracks *tracks, const struct gp_row_key *key,
+                                        struct gp_output *name) {
+    gp_put_string(name, "recorded windows");
+    return (struct gp_track){gp_tracks_process_pid(tracks, key->process), make_up_id(tracks)};
+}
+
 static struct gp_track add_gpu_track(struct gp_tracks *tracks, const struct gp_row_key *key,
                                      struct gp_output *name) {
     int64_t device = key->owner;
@@ -128,7 +134,8 @@ static struct gp_lane *add_lane(struct gp_tracks *tracks, const struct gp_row_ke
     size_t position = row->lanes.count;
     int32_t process_pid = gp_tracks_process_pid(tracks, key->process);
     struct gp_output name = {0};
-    struct gp_track track = key->type < GP_ROW_STREAM
+    struct gp_track track = key->type == GP_ROW_WINDOWS ? add_window_track(tracks, key, &name)
+                            : key->type < GP_ROW_STREAM
                                 ? add_thread_track(tracks, key, position == 0, &name)
                                 : add_gpu_track(tracks, key, &name);
     if (position > 0) {

@@ -12,6 +12,7 @@ enum gp_row_type {
     GP_ROW_EFFECTS,
     GP_ROW_OVERHEAD,
     GP_ROW_CPU,
+    GP_ROW_WINDOWS,        // Nothing.
     GP_ROW_STREAM,         // A stream.
     GP_ROW_UNIFIED_MEMORY, // A device.
     GP_ROW_TYPE_COUNT,

@@ -23,6 +23,7 @@ enum gp_measure {
     GP_MEASURE_RANGES = 1 << 8,    // The ranges themselves, beside the work in them.
     GP_MEASURE_INCLUSIVE = 1 << 9, // Only when the one key is a range, or the keys are a frame's.
     GP_MEASURE_EVENTS = 1 << 10,
+    GP_MEASURE_ESTIMATES = 1 << 11,
 };
 
 struct gp_plan {

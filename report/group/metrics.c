@@ -69,6 +69,10 @@ static int64_t replays(const struct gp_subject *subject, int name) {
     return count ? count : GP_NULL;
 }
 
+static int64_t estimated(const struct gp_subject *subject, int which) {
+    return subject->estimates ? subject->estimates->values[which] : GP_NULL;
+}
+
 // clang-format off
 const struct gp_metric gp_metrics[] = {
     {{"calls", "calls", GP_CELL_COUNT, 0, NULL},
@@ -77,6 +81,18 @@ const struct gp_metric gp_metrics[] = {
      "How often the graph was launched", GP_MEASURE_REPLAYS, replays, GP_SUM_WHOLE_GRAPHS, GP_USUAL},
     {{"total_ns", "total", GP_CELL_DURATION, 0, NULL},
      "The sum of their durations", 0, total_time, GP_SUM_TIME, GP_FIXED},
+    {{"estimated_calls", "est-calls", GP_CELL_COUNT, 0, NULL},
+     "With record --sample, the calls of the whole run", GP_MEASURE_ESTIMATES, estimated, GP_ESTIMATED_CALLS, GP_USUAL},
+    {{"estimated_calls_low", "calls-low", GP_CELL_COUNT, 2, NULL},
+     "Its lower bound, at 95%", GP_MEASURE_ESTIMATES, estimated, GP_FEWEST_CALLS, GP_USUAL},
+    {{"estimated_calls_high", "calls-high", GP_CELL_COUNT, 2, NULL},
+     "Its upper bound", GP_MEASURE_ESTIMATES, estimated, GP_MOST_CALLS, GP_USUAL},
+    {{"estimated_total_ns", "est-total", GP_CELL_DURATION, 0, NULL},
+     "Likewise, the total of the whole run", GP_MEASURE_ESTIMATES, estimated, GP_ESTIMATED_NS, GP_USUAL},
+    {{"estimated_total_low_ns", "total-low", GP_CELL_DURATION, 1, NULL},
+     "Its lower bound", GP_MEASURE_ESTIMATES, estimated, GP_LEAST_NS, GP_USUAL},
+    {{"estimated_total_high_ns", "total-high", GP_CELL_DURATION, 1, NULL},
+     "Its upper bound", GP_MEASURE_ESTIMATES, estimated, GP_MOST_NS, GP_USUAL},
     {{"share_percent", "share", GP_CELL_PERCENT, 2, NULL},
      "Of the total of all the report's rows", 0, share, GP_SUM_TIME, GP_USUAL},
     {{"inclusive_ns", "inclusive", GP_CELL_DURATION, 1, NULL},

@@ -2,6 +2,7 @@
 #ifndef GPUPERF_REPORT_METRICS_H
 #define GPUPERF_REPORT_METRICS_H
 
+#include "estimates.h"
 #include "gpuperf/text.h"
 #include "groups.h"
 #include "table/page.h"
@@ -9,7 +10,8 @@
 struct gp_subject {
     const struct gp_groups *groups;
     const struct gp_group *group;
-    int64_t whole_ns; // The total time of all the groups.
+    int64_t whole_ns;                           // The total time of all the groups.
+    const struct gp_group_estimates *estimates; // Or NULL.
 };
 
 enum gp_metric_standing {
@@ -29,8 +31,8 @@ struct gp_metric {
     enum gp_metric_standing standing;
 };
 
-#define GP_MOST_OWN_METRICS 32
-#define GP_MOST_METRICS 100 // With those of a trace's events.
+#define GP_MOST_OWN_METRICS 40
+#define GP_MOST_METRICS 108 // With those of a trace's events.
 
 // In the order of their columns. Ends with one that has no meaning.
 extern const struct gp_metric gp_metrics[];

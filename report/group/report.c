@@ -6,13 +6,15 @@
 #include "host/facts.h"
 #include "host/symbols.h"
 #include "scan/labels.h"
+#include "summary/windows.h"
 
 #define ROWS_ON_A_TERMINAL 40
 
 static int64_t figure(const struct gp_report *report, size_t position,
                       const struct gp_metric *metric) {
     struct gp_subject subject = {&report->groups, gp_group_at(&report->groups, position),
-                                 report->total_ns};
+                                 report->total_ns,
+                                 report->estimates ? &report->estimates[position] : NULL};
     return metric->value(&subject, metric->parameter);
 }
 
@@ -97,6 +99,9 @@ struct gp_report gp_make_report(const struct gp_selection *selection,
         (spec->plan.kinds & ~(GP_GPU_KINDS | GP_KIND_BIT(GP_CALLBACK)))) {
         report.uncorrelated = GP_NULL;
     }
+    if (spec->plan.measures & GP_MEASURE_ESTIMATES) {
+        report.estimates = gp_estimate_groups(selection, &report.groups);
+    }
     gp_rank_report(&report);
     return report;
 }
@@ -104,6 +109,7 @@ struct gp_report gp_make_report(const struct gp_selection *selection,
 void gp_report_free(struct gp_report *report) {
     gp_groups_free(&report->groups);
     free(report->ranking);
+    free(report->estimates);
 }
 
 static bool is_worth_a_column(const struct gp_report *report, const struct gp_metric *metric,
@@ -294,6 +300,9 @@ bool gp_print_report(const struct gp_selection *selection, const struct gp_repor
     size_t limit = listing->limit ? (size_t)listing->limit : SIZE_MAX;
     struct gp_page page;
     gp_page_open(&page, listing, false);
+    if (listing->format != GP_FORMAT_CSV && gp_trace_count(report.trace, GP_WINDOW)) {
+        gp_print_recorded_time(&page, selection);
+    }
     if (gp_page_is_text(&page)) {
         print_text(&page, &report,
                    listing->is_terminal && !listing->limit ? ROWS_ON_A_TERMINAL : limit);

@@ -28,8 +28,9 @@ struct gp_report {
     const struct gp_trace *trace;
     struct gp_report_spec spec;
     struct gp_groups groups;
-    size_t *ranking; // The groups' positions, best first.
-    int64_t calls;   // These are of all the groups.
+    struct gp_group_estimates *estimates; // For each group, if the plan measures them.
+    size_t *ranking;                      // The groups' positions, best first.
+    int64_t calls;                        // These are of all the groups.
     int64_t untimed;
     int64_t uncorrelated; // GP_NULL if launches were not measured.
     int64_t total_ns;

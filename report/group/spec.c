@@ -3,6 +3,7 @@
 
 #include "host/events.h"
 #include "host/symbols.h"
+#include "scan/coverage.h"
 #include "scan/filter.h"
 
 // So few take a tenth of a second to join to their calls.
@@ -252,6 +253,9 @@ static bool specify(struct gp_report_spec *spec, const struct gp_report_request 
         return false;
     }
     unsigned usual = usual_measures(&spec->plan, always_joins);
+    if (selection && spec->plan.kinds && gp_selection_coverage(selection)->is_sampled) {
+        usual |= GP_MEASURE_ESTIMATES;
+    }
     if (!spec->has_chosen_fields) {
         add_usual_fields(spec, usual);
         favour_launch_fields(spec);

@@ -52,7 +52,7 @@ static void give_events(struct gp_totals *totals, const struct gp_selection *sel
     const struct gp_trace *trace = gp_selection_trace(selection);
     struct gp_groups groups = gp_group_rows(selection, &(struct gp_plan){.events = events});
     size_t only = gp_groups_find(&groups, &(int64_t){0});
-    struct gp_subject all = {&groups, gp_group_at(&groups, only), 0};
+    struct gp_subject all = {&groups, gp_group_at(&groups, only), 0, NULL};
     for (size_t i = 0; i < events->count; i++) {
         enum gp_cell_type type = events->metrics[i].column.type;
         const char *name = gp_trace_text(trace, events->rows[i]->name);

@@ -128,7 +128,9 @@ static void cover_processes(struct gp_coverage *coverage, const struct gp_trace 
         const struct gp_process_row *process = GP_GET(trace, process, id);
         const struct owner *bounds =
             &owners[process->recording == GP_NULL ? count - 1 : processes + process->recording];
-        struct gp_window life = {owners[id].first_ns, known_or(process->end, all_time.to_ns)};
+        struct gp_window life = {owners[id].first_ns,
+                                 known_or(process->end, known_or(gp_trace_end_ns(trace), 0))};
+        coverage->lives[id] = life;
         if (bounds->has_windows) {
             add_gaps(&coverage->of_process[id], &bounds->windows, all_time);
         }
@@ -183,6 +185,7 @@ static void *build_coverage(const struct gp_selection *whole) {
     struct owned_coverage *owned = gp_allocate(1, sizeof *owned + count * sizeof(gp_spans));
     struct gp_coverage *coverage = &owned->coverage;
     owned->list_count = count;
+    coverage->lives = gp_allocate(processes + 1, sizeof *coverage->lives);
     coverage->of_process = owned->lists;
     coverage->of_device = owned->lists + processes;
     int64_t sample = gp_trace_find_text(trace, GP_CAUSE_SAMPLE);
@@ -202,6 +205,7 @@ static void release_coverage(void *table) {
         free(owned->lists[i].items);
     }
     free(owned->coverage.of_trace.items);
+    free(owned->coverage.lives);
     free(owned);
 }
 

@@ -3,6 +3,7 @@
 #include "gpuperf/map.h"
 #include "group/report.h"
 #include "parts.h"
+#include "scan/coverage.h"
 #include "scan/labels.h"
 #include "sections.h"
 #include "table/shorten.h"
@@ -52,7 +53,11 @@ static struct gp_report make_digest(const struct gp_selection *selection,
                                     const struct digest *digest) {
     struct gp_report_spec spec;
     struct gp_error error;
-    if (!gp_specify_report(&spec, &digest->request, NULL, &error)) {
+    struct gp_report_request request = digest->request;
+    if (gp_selection_coverage(selection)->is_sampled && digest->kind != GP_SAMPLE) {
+        request.fields = "total,calls,est-calls,est-total,total-low,total-high";
+    }
+    if (!gp_specify_report(&spec, &request, NULL, &error)) {
         abort(); // The table above names a key or a field that does not exist.
     }
     spec.plan.kinds = GP_KIND_BIT(digest->kind);

@@ -2,6 +2,7 @@
 #include "windows.h"
 
 #include "gpuperf/text.h"
+#include "group/bounds.h"
 #include "scan/coverage.h"
 #include "sections.h"
 
@@ -16,6 +17,12 @@ struct gp_window gp_selected_span(const struct gp_selection *selection) {
     int64_t from_ns = GP_MAX(window.from_ns, gp_trace_start_ns(trace));
     return (struct gp_window){from_ns,
                               GP_MAX(from_ns, GP_MIN(window.to_ns, gp_trace_end_ns(trace)))};
+}
+
+static const char *remark_on_samples(int64_t count) {
+    return count < GP_ENOUGH_SAMPLES
+               ? " So few can miss a burst of work, and its estimates' bounds with it."
+               : " Estimates are for the whole, with bounds at 95%.";
 }
 
 void gp_print_recorded_time(struct gp_page *page, const struct gp_selection *selection) {
@@ -37,7 +44,7 @@ void gp_print_recorded_time(struct gp_page *page, const struct gp_selection *sel
                       gp_show_duration(recorded_ns).text,
                       gp_show_duration(span.to_ns - span.from_ns).text, gp_show_count(count).text,
                       coverage->is_sampled ? "sample" : "window", count == 1 ? "" : "s",
-                      coverage->is_sampled ? " Estimates are for all of it, with 95% bounds." : "");
+                      coverage->is_sampled ? remark_on_samples(count) : "");
 }
 
 // An empty window only says that its process started dormant.

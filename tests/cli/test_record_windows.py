@@ -134,6 +134,45 @@ def test_timed_windows_keep_to_their_times_and_the_command_runs_on(tmp_path):
     trace.assert_whole(trace.info["counts"]["kernel"])
 
 
+def test_sampling_takes_its_share_at_random_times_and_estimates_the_rest(tmp_path):
+    options = ["--sample", "25%", "--duration", "20ms", "--warmup", "10ms"]
+    run = Running(tmp_path, "steady", options=options)
+    wait_for(lambda: status(run)["processes"][0]["windows"] >= 20)
+    trace = run.finish()
+    samples = [window for window in trace.info["windows"] if window["pid"]]
+    assert trace.info["sampled"]
+    assert trace.info["recorded_ns"] < 0.4 * trace.info["duration_ns"]
+    places = [sample["start_ns"] % (80 * MS) for sample in samples]
+    assert max(places) - min(places) > 20 * MS
+    (row,) = trace.report("kernel")
+    assert row["calls"] <= row["estimated_calls_low"] < row["estimated_calls"]
+    assert row["estimated_calls"] < row["estimated_calls_high"]
+    assert 0.5 < row["estimated_calls"] / launched(trace) < 2
+    assert row["estimated_total_ns"] / row["total_ns"] == pytest.approx(
+        row["estimated_calls"] / row["calls"], rel=0.01
+    )
+    assert "est-calls" in trace.text("report")
+
+
+def test_exports_explain_and_diff_keep_the_gaps_apart(tmp_path):
+    run = Running(tmp_path, "requests", options=["--range", "request", "--repeat", "2"])
+    for pause_s in (0.3, 0):
+        print(5, file=run.recorder.stdin, flush=True)
+        assert run.recorder.stdout.readline() == "done\n"
+        time.sleep(pause_s)
+    trace = run.finish()
+    gpuperf("export", trace.path, "--chrome", tmp_path / "trace.json")
+    for path in (trace.path, tmp_path / "trace.json"):
+        assert len(gpuperf_json("info", path)["windows"]) == 2
+        for command in ("report", "explain"):
+            (device,) = gpuperf_json(command, path)["devices"]
+            assert 0 < device["span_ns"] <= trace.info["recorded_ns"]
+    (tmp_path / "whole").mkdir()
+    whole = record(tmp_path / "whole", "requests", input="5\n5\n")
+    differences = gpuperf_json("diff", trace.path, whole.path)["differences"]
+    assert [row["b"] for row in differences if row["what"] == "recorded"] == ["throughout"]
+
+
 def test_start_at_opens_the_window_by_the_wall_clock(tmp_path):
     start = time.time() + 0.5
     run = Running(tmp_path, "steady", options=["--start-at", f"@{start:.3f}"])

@@ -80,6 +80,7 @@ struct gp_chrome {
     struct gp_map copy_of_name; // To positions in the next.
     GP_ARRAY(struct gp_memcpy_row) copies;
     GP_ARRAY(struct gp_global_mark) global_marks;
+    int64_t window_count;
     int64_t projections;
     struct gp_map tid_of_lane; // In gpuperf's own export.
 };

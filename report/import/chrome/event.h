@@ -14,6 +14,7 @@ enum gp_activity {
     GP_ACTIVITY_PYTHON,
     GP_ACTIVITY_API,
     GP_ACTIVITY_OVERHEAD,
+    GP_ACTIVITY_WINDOW,     // One of gpuperf's own.
     GP_ACTIVITY_SESSION,    // The span of the profiler itself.
     GP_ACTIVITY_PROJECTION, // An annotation, drawn again over the kernels that it launched.
     GP_ACTIVITY_KERNEL,     // From here on, events are on a device's track.

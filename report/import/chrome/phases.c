@@ -22,6 +22,7 @@ static const struct {
     {"privateuse1_driver", GP_ACTIVITY_API, true},
     {"overhead", GP_ACTIVITY_OVERHEAD, false},
     {"gpu_user_annotation", GP_ACTIVITY_PROJECTION, false},
+    {"recorded_window", GP_ACTIVITY_WINDOW, false},
     {"kernel", GP_ACTIVITY_KERNEL, false},
     {"gpu_memcpy", GP_ACTIVITY_MEMCPY, false},
     {"gpu_memset", GP_ACTIVITY_MEMSET, false},

@@ -5,6 +5,9 @@
 // How far below the top of its stack an end looks for a beginning of its name.
 #define DEEPEST_SEARCH 64
 
+// A reader holds them all in memory.
+#define MOST_WINDOWS (1 << 20)
+
 static void write_range(struct gp_chrome *chrome, const struct gp_event *event) {
     struct gp_builder *builder = chrome->builder;
     const struct gp_event_facts *facts = &event->facts;
@@ -33,6 +36,17 @@ static void write_range(struct gp_chrome *chrome, const struct gp_event *event) 
     }
 }
 
+static void write_window(struct gp_chrome *chrome, const struct gp_event *event) {
+    struct gp_builder *builder = chrome->builder;
+    int64_t process = gp_process_of(builder, event->pid);
+    if (event->start != GP_NULL && event->duration != GP_NULL &&
+        chrome->window_count++ < MOST_WINDOWS) {
+        gp_define(builder->writer,
+                  &GP_ROW(window, .process = process, .start = event->start,
+                          .end = event->start + event->duration, .cause = event->name));
+    }
+}
+
 void gp_add_span(struct gp_chrome *chrome, struct gp_event *event) {
     gp_admit_times(chrome->builder, &event->start, &event->duration);
     switch (event->activity) {
@@ -44,6 +58,9 @@ void gp_add_span(struct gp_chrome *chrome, struct gp_event *event) {
         break;
     case GP_ACTIVITY_API:
         gp_add_call(chrome, event);
+        break;
+    case GP_ACTIVITY_WINDOW:
+        write_window(chrome, event);
         break;
     case GP_ACTIVITY_SESSION:
         break;
