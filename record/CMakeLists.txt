@@ -24,6 +24,7 @@ add_library(record STATIC
   doctor/driver.c
   doctor/examine.c
   doctor/features.c
+  doctor/host.c
   doctor/libraries.c
   doctor/permissions.c
   doctor/program.c

@@ -8,8 +8,6 @@
 #include "sampler.h"
 #include "waits.h"
 
-#define STACK_BYTES (32 << 10)
-
 // A thread that is off the CPU.
 struct absence {
     int64_t process;
@@ -118,7 +116,7 @@ static void *open_cpu(struct gp_host *host) {
     struct gp_sampling sampling = {"CPU samples and switches",
                                    &clock,
                                    1,
-                                   STACK_BYTES,
+                                   GP_STACK_COPY_BYTES,
                                    .reads_python = true,
                                    .sees_waits = true,
                                    .context = cpu,

@@ -7,6 +7,8 @@
 #include "open.h"
 #include "records.h"
 
+#define GP_STACK_COPY_BYTES (32 << 10)
+
 struct gp_sampler;
 struct gp_python_stack;
 struct gp_chain; // A call chain whose addresses may not have been looked up yet.

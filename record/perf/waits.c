@@ -9,7 +9,6 @@
 
 // Most shorter waits would be over before they had been read.
 #define SHORTEST_WAIT_NS (200 * GP_MICROSECOND)
-#define STACK_BYTES (32 << 10)
 
 // One that has switched lately, and has not been looked at since.
 struct gp_watched_thread {
@@ -73,7 +72,7 @@ static struct gp_perf_record *look_at(const struct gp_watched_thread *thread) {
     char *pc = text ? strrchr(text, ' ') : NULL;
     char *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
     char call[32];
-    unsigned char bytes[STACK_BYTES];
+    unsigned char bytes[GP_STACK_COPY_BYTES];
     if (sp) {
         long number = strtol(text, NULL, 10);
         name_call(number, call, sizeof call);

@@ -1,62 +1,28 @@
 // What the recorder makes of sysfs trees, numa_maps and samples in the kernel's documented formats.
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "made_sysfs.h"
 #include "record/numa/encodings.h"
 #include "record/numa/pinned.h"
 #include "record/numa/samples.h"
 #include "record/perf/ring.h"
-#include "trace_files.h"
 
-#define PMUS "bus/event_source/devices/"
 #define MIB (1 << 20)
 
-static int make_sysfs(void **state) {
-    (void)state;
-    char *root = gp_format("%s/numa-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    assert_non_null(mkdtemp(root));
-    setenv("GPUPERF_SYSFS", root, true);
-    free(root);
-    return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-static int remove_sysfs(void **state) {
-    (void)state;
-    return nftw(gp_sysfs(), remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
-
-static void put(const char *folder, const char *name, const char *text) {
-    char *path = gp_format("%s/%s/%s", gp_sysfs(), folder, name);
-    for (char *slash = path + strlen(gp_sysfs()); (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        mkdir(path, 0755);
-    }
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fprintf(file, "%s\n", text);
-    fclose(file);
-    free(path);
-}
-
 static void put_pmu(const char *folder, const char *type) {
-    put(folder, "type", type);
-    put(folder, "format/event", "config:0-7");
-    put(folder, "format/umask", "config:8-15");
+    put_in_sysfs(folder, "type", type);
+    put_in_sysfs(folder, "format/event", "config:0-7");
+    put_in_sysfs(folder, "format/umask", "config:8-15");
 }
 
 static void put_traffic_alias(const char *folder, const char *alias, const char *terms) {
     const char *const files[][2] = {{"", terms}, {".scale", "6.103515625e-5"}, {".unit", "MiB"}};
     for (size_t i = 0; i < GP_COUNT_OF(files); i++) {
         char *name = gp_format("events/%s%s", alias, files[i][0]);
-        put(folder, name, files[i][1]);
+        put_in_sysfs(folder, name, files[i][1]);
         free(name);
     }
 }
@@ -94,11 +60,11 @@ static void accesses_are_encoded_for_each_cpu(void **state) {
         {"ven0000fam0006mod0097", ""},
     };
     put_pmu(PMUS "cpu", "4");
-    put(PMUS "cpu", "events/cpu-cycles", "event=0x3c");
-    put(PMUS "cpu", "events/instructions", "event=0xc0");
+    put_in_sysfs(PMUS "cpu", "events/cpu-cycles", "event=0x3c");
+    put_in_sysfs(PMUS "cpu", "events/instructions", "event=0xc0");
     for (size_t i = 0; i < GP_COUNT_OF(cases); i++) {
         char *alias = gp_format("cpu:type:x86,%s:feature:,0000,0001", cases[i][0]);
-        put("devices/system/cpu", "modalias", alias);
+        put_in_sysfs("devices/system/cpu", "modalias", alias);
         assert_probes(gp_access_probes(), cases[i][1]);
         free(alias);
     }
@@ -108,13 +74,13 @@ static void loads_are_sampled_as_each_cpu_needs(void **state) {
     (void)state;
     put_pmu(PMUS "cpu", "4");
     assert_probes(gp_latency_probes(), "");
-    put(PMUS "ibs_op", "type", "11");
-    put(PMUS "ibs_op", "format/cnt_ctl", "config:19");
+    put_in_sysfs(PMUS "ibs_op", "type", "11");
+    put_in_sysfs(PMUS "ibs_op", "format/cnt_ctl", "config:19");
     assert_probes(gp_latency_probes(), "load 11:80000; ");
-    put(PMUS "cpu", "format/ldlat", "config1:0-15");
-    put(PMUS "cpu", "events/mem-loads", "event=0xcd,umask=0x1,ldlat=3");
+    put_in_sysfs(PMUS "cpu", "format/ldlat", "config1:0-15");
+    put_in_sysfs(PMUS "cpu", "events/mem-loads", "event=0xcd,umask=0x1,ldlat=3");
     assert_probes(gp_latency_probes(), "load 4:1cd:30 precise; ");
-    put(PMUS "cpu", "events/mem-loads-aux", "event=0x03,umask=0x82");
+    put_in_sysfs(PMUS "cpu", "events/mem-loads-aux", "event=0x03,umask=0x82");
     assert_probes(gp_latency_probes(), "load 4:8203; load 4:1cd:30 precise; ");
 }
 
@@ -136,7 +102,7 @@ static void the_same_traffic_is_not_counted_twice(void **state) {
 static void controllers_count_all_together_or_not_at_all(void **state) {
     (void)state;
     put_pmu(PMUS "amd_umc_0", "30");
-    put(PMUS "amd_umc_0", "format/rdwrmask", "config:8-9");
+    put_in_sysfs(PMUS "amd_umc_0", "format/rdwrmask", "config:8-9");
     assert_probes(gp_bandwidth_probes(), "read 30:10a x64; written 30:20a x64; ");
     put_pmu(PMUS "amd_umc_1", "31");
     assert_probes(gp_bandwidth_probes(), "");
@@ -151,15 +117,15 @@ static void links_count_data_flits(void **state) {
 
 static void a_socket_of_several_nodes_is_none_of_them(void **state) {
     (void)state;
-    put("devices/system/node", "online", "0-3");
-    put("devices/system/node", "node0/cpulist", "0,3");
-    put("devices/system/node", "node1/cpulist", "1");
-    put("devices/system/node", "node2/cpulist", "2");
-    put("devices/system/node", "node3/cpulist", "");
-    put("devices/system/cpu", "cpu0/topology/physical_package_id", "0");
-    put("devices/system/cpu", "cpu3/topology/physical_package_id", "0");
-    put("devices/system/cpu", "cpu1/topology/physical_package_id", "0");
-    put("devices/system/cpu", "cpu2/topology/physical_package_id", "1");
+    put_in_sysfs("devices/system/node", "online", "0-3");
+    put_in_sysfs("devices/system/node", "node0/cpulist", "0,3");
+    put_in_sysfs("devices/system/node", "node1/cpulist", "1");
+    put_in_sysfs("devices/system/node", "node2/cpulist", "2");
+    put_in_sysfs("devices/system/node", "node3/cpulist", "");
+    put_in_sysfs("devices/system/cpu", "cpu0/topology/physical_package_id", "0");
+    put_in_sysfs("devices/system/cpu", "cpu3/topology/physical_package_id", "0");
+    put_in_sysfs("devices/system/cpu", "cpu1/topology/physical_package_id", "0");
+    put_in_sysfs("devices/system/cpu", "cpu2/topology/physical_package_id", "1");
     struct gp_topology topology = gp_topology_read();
     assert_int_equal(topology.nodes.count, 4);
     assert_int_equal(gp_node_of_cpu(&topology, 3), 0);
@@ -342,8 +308,6 @@ static void a_buffer_that_was_freed_before_it_was_placed_has_no_node(void **stat
     gp_trace_close(trace);
     gp_roster_free(&bench.journal.roster);
 }
-
-#define SYSFS_TEST(name) cmocka_unit_test_setup_teardown(name, make_sysfs, remove_sysfs)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
