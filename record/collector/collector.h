@@ -279,8 +279,8 @@ struct known_stream {
 
 // counters.c
 
-// `depth` is how many pushed ranges of its domain are around it. An id of 0 is ignored.
-void counters_begin(uint64_t id, bool is_pushed, int depth);
+// For a range that begins inside a window.
+void counters_begin(uint64_t id, bool is_pushed, const void *domain);
 void counters_end(uint64_t id, int64_t end_ns);
 // As this thread ends, or in the child of a fork.
 void counters_close(void);

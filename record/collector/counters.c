@@ -21,7 +21,8 @@ struct own_counter {
 
 struct counted_range {
     uint64_t id;
-    int depth;
+    const void *domain;
+    int depth; // How many counted, pushed ranges of its domain are around it.
     bool is_pushed;
     struct gp_range_count at_start[];
 };
@@ -140,12 +141,21 @@ static bool make_room(struct thread_counters *counters) {
     return counters->range_count < MOST_OPEN_RANGES;
 }
 
-void counters_begin(uint64_t id, bool is_pushed, int depth) {
+static int depth_in(const struct thread_counters *counters, const void *domain) {
+    int depth = 0;
+    for (size_t i = 0; i < counters->range_count; i++) {
+        depth += range_at(counters, i)->is_pushed && range_at(counters, i)->domain == domain;
+    }
+    return depth;
+}
+
+void counters_begin(uint64_t id, bool is_pushed, const void *domain) {
     int saved_errno = errno;
-    struct thread_counters *counters = id ? own_counters() : NULL;
+    struct thread_counters *counters = own_counters();
     if (counters && make_room(counters)) {
-        struct counted_range *range = range_at(counters, counters->range_count++);
-        *range = (struct counted_range){id, depth, is_pushed};
+        struct counted_range *range = range_at(counters, counters->range_count);
+        *range = (struct counted_range){id, domain, depth_in(counters, domain), is_pushed};
+        counters->range_count++;
         read_counts(counters, range->at_start);
     }
     errno = saved_errno;

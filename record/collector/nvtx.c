@@ -106,11 +106,6 @@ static struct pushed_range *innermost(nvtxDomainHandle_t domain) {
     return NULL;
 }
 
-static int next_depth(nvtxDomainHandle_t domain) {
-    const struct pushed_range *parent = innermost(domain);
-    return parent ? parent->depth + 1 : 0;
-}
-
 // Returns the range's id, or 0 if it was lost.
 static uint64_t begin(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event,
                       bool is_pushed) {
@@ -120,7 +115,9 @@ static uint64_t begin(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *ev
     if (!id) {
         trigger_on_loss(range.id);
     }
-    counters_begin(id, is_pushed, next_depth(domain));
+    if (id && range.annotation.edge_count % 2 == 0) {
+        counters_begin(id, is_pushed, domain);
+    }
     return id;
 }
 
@@ -163,7 +160,8 @@ static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttrib
         thread->ranges = ranges;
         thread->range_capacity = capacity;
     }
-    int depth = next_depth(domain);
+    const struct pushed_range *parent = innermost(domain);
+    int depth = parent ? parent->depth + 1 : 0;
     uint64_t id = begin(domain, event, true);
     thread->ranges[thread->range_count++] =
         (struct pushed_range){(const struct nvtx_domain *)domain, id, depth};

@@ -21,6 +21,7 @@ struct counters {
     struct gp_lineage lineage;
     gp_thread_reports reports;
     int anchor_fd;
+    bool has_paused;
     int64_t start_ns;
     int64_t cpus_read_ns;
 };
@@ -182,6 +183,9 @@ static void *open_counters(struct gp_host *host) {
 
 static void write_count(struct counters *counters, size_t event, int64_t process, int64_t thread,
                         struct gp_reading reading, int64_t start_ns, int64_t end_ns) {
+    if (counters->has_paused && !reading.enabled_ns) {
+        return; // The thread may have run, but in no window.
+    }
     gp_write(counters->host->journal->writer, process,
              &GP_ROW(perf_count, .start = start_ns, .duration = GP_MAX(end_ns - start_ns, 0),
                      .name = counters->names[event], .thread = thread, .value = reading.value,
@@ -242,12 +246,16 @@ static void read_cpus(void *state) {
     counters->cpus_read_ns = now_ns;
 }
 
-static void set_paused(void *state, bool is_paused) {
-    struct counters *counters = state;
+static void enable_all(struct counters *counters, bool is_enabled) {
     for (size_t i = 0; i < counters->open.count; i++) {
-        enable(&counters->open.items[i], !is_paused);
+        enable(&counters->open.items[i], is_enabled);
     }
     read_cpus(counters);
+}
+
+static void set_paused(void *state, bool is_paused) {
+    ((struct counters *)state)->has_paused = true;
+    enable_all(state, !is_paused);
 }
 
 // What no report accounts for is the first thread's own, if all its descendants have reported.
@@ -282,7 +290,7 @@ static size_t write_rest(struct counters *counters, size_t first) {
 
 static void close_counters(void *state) {
     struct counters *counters = state;
-    set_paused(counters, true);
+    enable_all(counters, false);
     gp_lineage_stop(&counters->lineage);
     for (size_t i = 0; i < counters->open.count;) {
         i += counters->open.items[i].tid > 0 ? write_rest(counters, i) : 1;

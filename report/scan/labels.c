@@ -42,6 +42,9 @@ struct gp_label gp_label_kind(const struct gp_trace *trace, int64_t value) {
 
 struct gp_label gp_label_process(const struct gp_trace *trace, int64_t value) {
     const struct gp_process_row *process = GP_GET(trace, process, value);
+    if (process->pid == GP_NULL && process->name != GP_NULL) {
+        return gp_label_text(trace, process->name);
+    }
     return numbered(trace, process->pid, process->name, process->rank == GP_NULL ? GP_NULL : value);
 }
 

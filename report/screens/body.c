@@ -16,6 +16,7 @@ static void specify(struct gp_report_spec *spec, const struct gp_list *list,
     }
     spec->plan.kinds = list->kinds ? list->kinds : spec->plan.kinds;
     spec->plan.measures &= list->kinds ? ~(unsigned)GP_MEASURE_RANGES : ~0U;
+    spec->plan.events = list->kinds ? NULL : spec->plan.events;
     spec->has_chosen_fields = false; // So that a narrow screen drops columns.
 }
 
@@ -92,6 +93,9 @@ static void share_lines(const size_t *found, size_t *shown, size_t lists, int li
 
 static char *title_of(const struct gp_report *report, size_t shown) {
     const struct gp_report_spec *spec = &report->spec;
+    if (!spec->plan.kinds) {
+        return gp_format("Counts of -e");
+    }
     char *things = gp_counted_things(report);
     char *part = shown < report->groups.count
                      ? gp_format("%zu of %zu rows, ", shown, report->groups.count)

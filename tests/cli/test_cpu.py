@@ -18,7 +18,7 @@ from host_side import (
     waiting_program,
 )
 from pytest import approx
-from recording import IS_SANITIZED, MS, Trace, record, record_command, wait_for
+from recording import IS_SANITIZED, MS, Running, Trace, record, record_command, wait_for
 from stack_reader import line_of
 
 SCRIPT = SOURCE.with_name("python_work.py")
@@ -252,3 +252,20 @@ def test_a_trace_with_no_samples_says_how_to_get_them(tmp_path):
 )
 def test_bad_options_are_usage_errors(tmp_path, options, message):
     assert message in gpuperf("record", *options.split(), "true", status=2, cwd=tmp_path).stderr
+
+
+@needs_perf
+def test_samples_and_counts_follow_the_windows(tmp_path):
+    options = ["--paused", "--cpu", "-e", "page-faults"]
+    pieces = ["compute", "pool", "await", "fault", "family", "await", "signal", "fault"]
+    running = Running(tmp_path, options=options, command=[WORK, *pieces])
+    gpuperf("ctl", "start", "--pid", running.recorder.pid)
+    print(file=running.recorder.stdin, flush=True)
+    assert running.recorder.stdout.readline() == "ready\n"
+    gpuperf("ctl", "stop", "--pid", running.recorder.pid)
+    trace = running.finish()
+    assert set(rows_by(trace, "symbol")) & {"heavy", "family", "on_signal"} == {"family"}
+    pools = rows_by(trace, "pool")
+    assert set(pools) >= {"host_work", "helper"} and "worker" not in pools
+    assert pools["host_work"]["page-faults"] == approx(20000, rel=0.2)
+    assert all(row["page-faults"] is None for row in trace.report("range"))
