@@ -19,7 +19,8 @@ static bool parse_time(const struct option_spec *option, const char *value, void
 static bool parse_length(const struct option_spec *option, const char *value, void *member,
                          struct gp_error *error) {
     return parse_time(option, value, member, error) &&
-           (*(int64_t *)member > 0 || gp_fail_usage(error, "--%s cannot be 0", option->name));
+           (*(int64_t *)member >= GP_MILLISECOND ||
+            gp_fail_usage(error, "--%s must be at least 1ms", option->name));
 }
 
 static bool parse_warmup(const struct option_spec *option, const char *value, void *member,

@@ -13,7 +13,8 @@
 
 // A place or a stack, as it will be sent.
 struct described {
-    _Atomic bool is_sent[2]; // By any thread, and by the harvest.
+    bool is_harvested;            // Sent in the harvest's lane.
+    _Atomic uint32_t last_sender; // The thread that last sent it in its own, or 0.
     struct gp_place_message place;
     char *prefix;
     char *text; // A stack's is the ids of its places.
@@ -147,19 +148,26 @@ uint32_t places_intern(const struct walked_stack *walked, const char *kernel) {
     return id;
 }
 
+// Nothing orders one thread's messages after another's, so each sends what it uses itself.
 static bool send_once(struct described *item, struct gp_outgoing *message, struct gp_lane *lane) {
-    _Atomic bool *is_sent = &item->is_sent[lane != NULL];
-    if (!*is_sent) {
-        message->prefix = item->prefix;
-        message->text = item->text;
-        *is_sent = lane ? link_is_open() && gp_lane_send(lane, message) : link_send(message);
+    message->prefix = item->prefix;
+    message->text = item->text;
+    if (lane) {
+        item->is_harvested = item->is_harvested || (link_is_open() && gp_lane_send(lane, message));
+        return item->is_harvested;
     }
-    return *is_sent;
+    if (item->last_sender && item->last_sender == this_thread.lane.tid) {
+        return true;
+    }
+    bool is_sent = link_send(message);
+    item->last_sender = is_sent ? this_thread.lane.tid : 0;
+    return is_sent;
 }
 
 uint32_t places_send(uint32_t stack, struct gp_lane *lane) {
     struct described *item = stack ? collector.stacks.stacks.items[stack] : NULL;
-    if (!item || item->is_sent[lane != NULL]) {
+    struct table *sent = &this_thread.call.sent_stacks;
+    if (!item || (lane ? item->is_harvested : table_get(sent, stack))) {
         return stack;
     }
     for (char *at = item->text; *at; at++) {
@@ -169,5 +177,11 @@ uint32_t places_send(uint32_t stack, struct gp_lane *lane) {
         }
     }
     struct gp_stack_message message = {stack, item->place.prefix_size};
-    return send_once(item, GP_OUTGOING(message), lane) ? stack : 0;
+    if (!send_once(item, GP_OUTGOING(message), lane)) {
+        return 0;
+    }
+    if (!lane) {
+        table_set(sent, stack, true);
+    }
+    return stack;
 }

@@ -89,6 +89,7 @@ uint32_t stacks_send_for_call(uint32_t correlation) {
 
 void stacks_on_thread_exit(void) {
     struct walker *walker = this_thread.call.walker;
+    table_clear(&this_thread.call.sent_stacks);
     if (walker) {
         table_clear(&walker->stack_of_hash);
         free(walker);

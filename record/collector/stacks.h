@@ -105,6 +105,7 @@ struct current_call {
     uint32_t stack;
     const char *name; // Its address marks the call's exit.
     struct walker *walker;
+    struct table sent_stacks; // In the thread's own lane.
 };
 
 void stacks_start(void);

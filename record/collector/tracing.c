@@ -89,7 +89,6 @@ static bool on_steering_call(CUpti_CallbackId id, const CUpti_CallbackData *data
     bool starts = id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart;
     if (id == OWN_CALL && is_leaving && this_thread.is_drawing_id) {
         this_thread.drawn_id = data->correlationId;
-
     } else if ((starts || id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop) && is_leaving) {
         trigger_on_profiler_call(starts);
     }

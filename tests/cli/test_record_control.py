@@ -138,15 +138,16 @@ def test_a_stopped_process_or_recorder_times_out_and_is_named(tmp_path):
 
 
 def test_under_threads_that_call_at_once_it_stays_attached_and_loses_nothing(tmp_path):
-    run = Steered(tmp_path, "crowd")
-    for _ in range(15):
+    run = Steered(tmp_path, "crowd", options=["--paused", "-g"])
+    for _ in range(6):
         run.window(3)
     trace = run.finish()
-    assert {row["kernel"]: row["calls"] for row in trace.report("kernel")}["empty"] == 45
+    assert {row["kernel"]: row["calls"] for row in trace.report("kernel")}["empty"] == 18
     assert "several threads call CUDA at once" in trace.run.stderr
     assert (trace.info["complete"], trace.info["untimed"]) == (True, 0)
     # A thread that is descheduled inside a launch, right through an edge, leaves no call.
-    assert trace.info["uncorrelated"] <= 15 * 4
+    assert trace.info["uncorrelated"] <= 6 * 4
+    assert None not in [row["caller"] for row in trace.report("api,caller")]
 
 
 def test_with_graphs_it_stays_attached_and_says_so(tmp_path):

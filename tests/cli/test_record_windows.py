@@ -206,7 +206,7 @@ def test_a_start_that_has_passed_records_at_once_and_says_so(tmp_path, when):
         ("--start-at noon", "needs a time such as 14:30"),
         ("--start-at 2021-02-30T12:00", "needs a time such as 14:30"),
         ("--start-at 2999-01-01T00:00", "more than a year away"),
-        ("--duration 0", "cannot be 0"),
+        ("--duration 1us", "at least 1ms"),
         ("--sample 2", "needs a share such as 2%"),
         ("--sample 80%", "up to 50%"),
         ("--sample nan%", "needs a share"),
