@@ -102,7 +102,7 @@ bool gp_pmu_set_term(const char *pmu, const char *term, unsigned long long value
     char *colon = format ? strchr(format, ':') : NULL;
     config = colon ? config_named(attr, format, colon - format) : NULL;
     gp_cpus bits = gp_parse_cpus(config ? colon + 1 : NULL);
-    for (size_t i = 0; i < bits.count && bits.items[i] < 64; i++, value >>= 1) {
+    for (size_t i = 0; config && i < bits.count && bits.items[i] < 64; i++, value >>= 1) {
         *config = (*config & ~(1ULL << bits.items[i])) | (value & 1) << bits.items[i];
     }
     free(bits.items);

@@ -17,7 +17,7 @@ const char *gp_sysfs(void);
 __attribute__((format(printf, 2, 3))) char *gp_pmu_read(const char *pmu, const char *format, ...);
 bool gp_pmu_has(const char *pmu, const char *file);
 // Those whose names match, in order.
-gp_pmu_names gp_pmu_list(const char *glob);
+gp_pmu_names gp_pmu_list(const char *pattern);
 void gp_pmu_names_free(gp_pmu_names *names);
 
 // Sets the bits that the PMU's format gives the term.

@@ -17,10 +17,12 @@ static bool is_countable(struct gp_perf_event *event) {
 static void append_event(struct gp_buffer *list, const gp_perf_events *events, size_t position,
                          bool leads) {
     struct gp_range_event sent = {(uint32_t)position, leads, {0}};
+    unsigned char bytes[sizeof sent];
     memcpy(sent.attr, &events->items[position].attr, sizeof sent.attr);
+    memcpy(bytes, &sent, sizeof bytes);
     for (size_t i = 0; i < sizeof sent; i++) {
         char digits[3];
-        snprintf(digits, sizeof digits, "%02x", ((const unsigned char *)&sent)[i]);
+        snprintf(digits, sizeof digits, "%02x", bytes[i]);
         gp_buffer_append(list, digits, 2);
     }
 }

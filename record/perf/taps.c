@@ -118,14 +118,15 @@ static bool connect_rings(struct gp_taps *taps, const struct gp_sampling *sampli
             return false;
         }
     }
-    for (size_t group = 0; group < taps->fds.count / taps->events.count; group++) {
-        int fd = sampled_fd(taps, group);
-        if (group < taps->cpus.count) {
-            epoll_ctl(taps->epoll_fd, EPOLL_CTL_ADD, fd,
-                      &(struct epoll_event){.events = EPOLLIN | EPOLLET});
-        } else if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT,
-                         sampled_fd(taps, group % taps->cpus.count))) {
-            return false;
+    for (size_t cpu = 0; cpu < taps->cpus.count; cpu++) {
+        int owner_fd = sampled_fd(taps, cpu);
+        epoll_ctl(taps->epoll_fd, EPOLL_CTL_ADD, owner_fd,
+                  &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+        for (size_t group = cpu + taps->cpus.count; group * taps->events.count < taps->fds.count;
+             group += taps->cpus.count) {
+            if (ioctl(sampled_fd(taps, group), PERF_EVENT_IOC_SET_OUTPUT, owner_fd) != 0) {
+                return false;
+            }
         }
     }
     return true;

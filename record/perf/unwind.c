@@ -96,9 +96,9 @@ static bool step(struct walk *walk, struct gp_unwind_rule rule, bool is_innermos
     struct gp_registers *registers = &walk->registers;
     uint64_t frame = value_of(walk, rule.frame, 0);
     uint64_t pc = rule.return_address.base ? value_of(walk, rule.return_address, frame)
-                  : is_innermost           ? GP_LINK_OF(registers)
-                                           : 0;
-    if (!pc || frame < registers->sp + !is_innermost) {
+                                           : GP_LINK_OF(registers);
+    if (!pc || (!rule.return_address.base && !is_innermost) ||
+        frame < registers->sp + !is_innermost) {
         return false;
     }
     // In an epilogue the tables still name the slot that the register has been restored from.

@@ -259,10 +259,10 @@ def test_samples_and_counts_follow_the_windows(tmp_path):
     options = ["--paused", "--cpu", "-e", "page-faults"]
     pieces = ["compute", "pool", "await", "fault", "family", "await", "signal", "fault"]
     running = Running(tmp_path, options=options, command=[WORK, *pieces])
-    gpuperf("ctl", "start", "--pid", running.recorder.pid)
+    gpuperf("ctl", running.recorder.pid, "start")
     print(file=running.recorder.stdin, flush=True)
     assert running.recorder.stdout.readline() == "ready\n"
-    gpuperf("ctl", "stop", "--pid", running.recorder.pid)
+    gpuperf("ctl", running.recorder.pid, "stop")
     trace = running.finish()
     assert set(rows_by(trace, "symbol")) & {"heavy", "family", "on_signal"} == {"family"}
     pools = rows_by(trace, "pool")

@@ -19,10 +19,14 @@ static void assert_parsed(const char *list, const char *expected) {
                 : event->is_member ? " + "
                                    : "; ",
                 event->name, attr->type, attr->config);
-        fprintf(out, attr->config1 ? ":%llx" : "", attr->config1);
+        if (attr->config1) {
+            fprintf(out, ":%llx", attr->config1);
+        }
         fprintf(out, "%s%s%.*s", attr->exclude_kernel ? " user" : "",
                 attr->exclude_user ? " kernel" : "", (int)attr->precise_ip, "!!!");
-        fprintf(out, event->scale != 1 ? " x%g %s" : "", event->scale, event->unit);
+        if (event->scale != 1) {
+            fprintf(out, " x%g %s", event->scale, event->unit);
+        }
     }
     fputs(is_parsed ? "" : error.message, out);
     fclose(out);
