@@ -12,7 +12,7 @@
 
 #include "gpuperf/clock.h"
 
-#define LONGEST_FAREWELL_NS (5 * GP_MILLISECOND)
+#define LONGEST_FAREWELL_NS GP_MILLISECOND
 
 static void answer(struct gp_nvml *nvml, struct gp_gauge_reading *reading) {
     struct gp_error error = {"NVML does not know the GPU that CUDA uses", false};

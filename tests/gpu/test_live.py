@@ -1,5 +1,6 @@
 """NVML's levels beside nvidia-smi's, top's frames on a PyTorch loop, and stat."""
 
+import json
 import os
 import re
 import subprocess
@@ -87,7 +88,7 @@ def test_top_shows_the_loop_its_gpu_and_its_line(watched):
 
 
 def test_stat_repeats_and_counts():
-    result = gpuperf_json("stat", "-r", 2, SCENARIO, "overlap", 400)
+    result = json.loads(gpuperf("stat", "--format=json", "-r2", SCENARIO, "overlap", 800).stdout)
     (RESULTS / "stat.log").write_text(repr(result))
     figures = {row["name"]: row for row in result["figures"]}
     assert [figures["kernels"][key] for key in ("mean", "stddev", "runs")] == [3, 0, 2]
