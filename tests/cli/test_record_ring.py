@@ -96,7 +96,7 @@ def test_a_step_that_a_dump_cuts_is_not_listed(triggered):
 
 def test_a_healthy_run_sets_off_nothing(tmp_path):
     triggers = ["range:decode>1m", "call>1m", "kernel>1m", "mark:timeout", "gap>1m", "stall>1m"]
-    options = ["--ring=1s", *(f"--trigger={each}" for each in triggers)]
+    options = ["--ring=10m", *(f"--trigger={each}" for each in triggers)]
     trace = record(tmp_path, "churn", "all", 50, options=options)
     trace.assert_whole(kernels=51 * MODEL_KERNELS)
     assert not dumps(trace.path)
@@ -232,12 +232,12 @@ def aged(waiting):
     """A server whose start left the ring long ago is dumped in three ways."""
     server = waiting.aging
     time.sleep(max(0, waiting.since + FORGOTTEN_AFTER_S - time.monotonic()))
-    spike = server.order(f"spike {SPIKE_MS}") - 1
-    triggered = server.await_dump("trigger")
     before_asking = server.order("count")
     asked = server.dump()
     os.kill(server.recorder.pid, signal.SIGUSR2)
     signalled = server.await_dump("signal")
+    spike = server.order(f"spike {SPIKE_MS}") - 1
+    triggered = server.await_dump("trigger")
     return SimpleNamespace(
         spike=spike,
         triggered=triggered,
