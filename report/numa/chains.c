@@ -43,16 +43,22 @@ static int64_t site_of_stack(const struct gp_trace *trace, int64_t stack) {
     return GP_NULL;
 }
 
+// A run of nameless frames in one library is one.
 // Brief, it is the innermost frame and a few callers: the user's own, if there are any.
 static char *stack_text(const struct gp_trace *trace, int64_t stack, bool is_brief) {
     struct gp_buffer text = {0};
     bool skips_libraries = is_brief && site_of_stack(trace, stack) != GP_NULL;
     bool has_skipped = false;
-    for (int shown = 0; stack != GP_NULL && shown < (is_brief ? BRIEF_FRAMES : DEEPEST);) {
+    const struct gp_frame_row *inner = NULL;
+    int shown = 0;
+    for (int depth = 0; stack != GP_NULL && depth < DEEPEST && !(is_brief && shown == BRIEF_FRAMES);
+         depth++) {
         const struct gp_stack_row *row = GP_GET(trace, stack, stack);
         const struct gp_frame_row *frame = GP_GET(trace, frame, row->frame);
         bool is_skipped = shown && skips_libraries && frame->is_user != 1;
-        if (!is_skipped) {
+        bool is_repeat = inner && inner->function == GP_NULL && frame->function == GP_NULL &&
+                         inner->module == frame->module;
+        if (!is_skipped && !is_repeat) {
             char *words = frame_text(trace, frame);
             if (has_skipped) {
                 append_frame(&text, "..");
@@ -62,6 +68,7 @@ static char *stack_text(const struct gp_trace *trace, int64_t stack, bool is_bri
             shown++;
         }
         has_skipped = is_skipped;
+        inner = frame;
         stack = row->parent;
     }
     gp_buffer_append(&text, "", 1);

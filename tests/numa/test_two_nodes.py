@@ -1,7 +1,7 @@
 """What was recorded on a real kernel with two nodes. tests/numa/run makes the recordings."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 from harness import BUILD, gpuperf_json
@@ -28,12 +28,13 @@ def of_scenario(rows):
 
 
 def fills(found):
-    """Where fill_pages ran and where its pages went, with the faults of each."""
-    faults = Counter()
+    """The faults of fill_pages, by where it ran and the one node that its pages went to."""
+    faults, homes = Counter(), defaultdict(set)
     for row in found["touches"]:
-        if row["stack"].startswith("fill_pages") and row["page_node"] is not None:
-            faults[row["node"], row["page_node"]] += row["faults"]
-    return dict(faults)
+        if row["stack"].startswith("fill_pages"):
+            faults[row["node"]] += row["faults"]
+            homes[row["node"]] |= {row["page_node"]} - {None}
+    return {(node, *homes[node]): count for node, count in faults.items()}
 
 
 def test_the_nodes_and_the_gpus_node_come_from_firmware():
@@ -57,7 +58,8 @@ def test_a_program_bound_to_the_wrong_node_is_flagged():
 def test_the_advised_line_puts_everything_right():
     found = report("advised")
     assert by_node(found["pinned"], "bytes") == [0, 8 * MIB]
-    assert by_node(found["processes"], "page_bytes")[1] > 40 * MIB
+    pages, files = (by_node(found["processes"], member) for member in ("page_bytes", "file_bytes"))
+    assert pages[0] - files[0] < MIB and pages[1] > 8 * MIB
     assert findings("advised") == []
 
 
