@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import math
 import os
 import re
 import shlex
@@ -66,6 +67,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--gpuperf", type=Path, default=BUILD / "gpuperf")
     parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument(
+        "--seconds", type=float, default=math.inf, help="end each workload's rounds after this long"
+    )
     parser.add_argument(
         "--workload", action="append", help="storm, train (default: both) or NAME=COMMAND"
     )
@@ -231,7 +235,6 @@ def run_workload(spec: str, options: argparse.Namespace) -> list[Check]:
     name, command = split_spec(spec, WORKLOADS)
     folder = options.folder / f"{name}-runs"
     folder.mkdir(exist_ok=True)
-    print(f"## {name}, {options.rounds} rounds\n", flush=True)
     specs = [each for each in options.variants if name == "train" or each != "torch.profiler"]
     started = [start_variant(each, command, folder, options) for each in specs]
     variants = {variant.name: variant for variant in started}
@@ -240,7 +243,9 @@ def run_workload(spec: str, options: argparse.Namespace) -> list[Check]:
             started,
             options.rounds,
             partial(open_one_window, variants.get("stopped"), options.gpuperf.resolve()),
+            options.seconds,
         )
+        print(f"## {name}, {max(len(each.rounds) for each in started)} rounds\n", flush=True)
         for base in (variants.get("bare"), variants.get("floor")):
             if base and base.rounds:
                 print_ratios(variants, base)

@@ -130,11 +130,18 @@ class Variant:
 
 
 def take_turns(
-    variants: list[Variant], rounds: int, before_round: Callable[[int], None] | None = None
+    variants: list[Variant],
+    rounds: int,
+    before_round: Callable[[int], None] | None = None,
+    limit_s: float = math.inf,
 ) -> None:
+    """Begins no round after the time limit."""
+    deadline = time.monotonic() + limit_s
     for variant in variants:
         variant.connect()
     for number in range(WARM_UP_ROUNDS + rounds):
+        if time.monotonic() > deadline:
+            return
         if before_round:
             before_round(number)
         for variant in random.sample(variants, len(variants)):

@@ -22,10 +22,11 @@ template <typename T> __global__ void scale(T *numbers, T factor) {
     numbers[blockIdx.x * BLOCK + threadIdx.x] *= factor;
 }
 
-__attribute__((noinline)) void step(float *numbers) {
+// It does not end by jumping to the wait, which would leave no frame.
+__attribute__((noinline)) bool step(float *numbers) {
     scale<<<COUNT / BLOCK, BLOCK>>>(numbers, 2.0f); // scale
     halve<<<COUNT / BLOCK, BLOCK>>>(numbers);       // halve
-    cudaDeviceSynchronize();                        // wait
+    return cudaDeviceSynchronize() == cudaSuccess;  // wait
 }
 } // namespace demo
 
@@ -62,7 +63,9 @@ int main() {
     cudaMalloc(&numbers, COUNT * sizeof(float)); // allocate
     fill<<<COUNT / BLOCK, BLOCK>>>(numbers);     // fill
     for (int i = 0; i < 20; i++) {
-        demo::step(numbers);
+        if (!demo::step(numbers)) {
+            return 1;
+        }
     }
     replay(numbers);
     cudaMemcpy(host.data(), numbers, COUNT * sizeof(float), cudaMemcpyDeviceToHost); // copy
