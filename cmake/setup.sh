@@ -75,9 +75,26 @@ fetch_cuda_headers() {
     cp cmake/cuda-headers.txt .deps/cuda/installed.txt
 }
 
+# Only --mem-access needs these, and only where there is an nvcc to build it with.
+fetch_sanitizer_headers() {
+    local toolkit=${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}
+    if [[ -e .deps/sanitizer || -e $toolkit/compute-sanitizer/include ]] ||
+        ! PATH=$PATH:$toolkit/bin command -v nvcc >/dev/null; then
+        return
+    fi
+    step "Fetching the Sanitizer API's headers into .deps/sanitizer"
+    make_venv
+    rm -rf .deps/wheels
+    pip_install --no-deps --only-binary :all: --target .deps/wheels nvidia-cuda-sanitizer-api==13.0.85
+    mkdir .deps/sanitizer
+    mv .deps/wheels/nvidia/cu13/include .deps/sanitizer
+    rm -rf .deps/wheels
+}
+
 set_up_build() {
     install_listed_packages cmake/packages.txt
     has_cuda_headers || fetch_cuda_headers
+    fetch_sanitizer_headers
 }
 
 set_up_tests() {

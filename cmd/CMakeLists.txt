@@ -13,6 +13,7 @@ add_executable(gpuperf
   options.c
   reading.c
   record.c
+  record_access.c
   record_host.c
   record_launches.c
   record_numa.c

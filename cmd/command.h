@@ -33,11 +33,15 @@ option_parser parse_choice;   // int or enum: the position in a value_name such 
 struct option_spec {
     const char *name;
     char letter;            // Or 0.
-    const char *value_name; // NULL if it takes no value.
+    const char *value_name; // NULL if it takes no value. "[=WORD]" if one may be attached.
     option_parser *parse;
     size_t offset; // Of its member, within its group's struct.
     const char *help;
 };
+
+static inline bool is_value_optional(const struct option_spec *option) {
+    return option->value_name && option->value_name[0] == '[';
+}
 
 // Options that several commands can share.
 struct option_group {

@@ -37,11 +37,9 @@ void print_help_row(FILE *stream, const char *term, const char *meaning) {
 
 static void print_option(FILE *stream, const struct option_spec *option) {
     char letter[] = {'-', option->letter, ',', '\0'};
-    char *term = gp_format("%3s --%s %s", option->letter ? letter : "", option->name,
+    char *term = gp_format("%3s --%s%s%s", option->letter ? letter : "", option->name,
+                           option->value_name && !is_value_optional(option) ? " " : "",
                            option->value_name ? option->value_name : "");
-    if (!option->value_name) {
-        term[strlen(term) - 1] = '\0';
-    }
     print_help_row(stream, term, option->help);
     free(term);
 }

@@ -97,7 +97,7 @@ static bool apply(struct parser *parser, const struct option_spec *option, void 
     if (!option->value_name && value) {
         return gp_fail_usage(error, "--%s takes no value", option->name);
     }
-    if (option->value_name && !value) {
+    if (option->value_name && !value && !is_value_optional(option)) {
         if (!*parser->next) {
             return gp_fail_usage(error, "--%s needs %s", option->name, option->value_name);
         }

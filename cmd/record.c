@@ -24,7 +24,8 @@ static bool check(const struct gp_record_options *settings, struct gp_error *err
     if (strcmp(settings->output, "-") == 0) {
         return gp_fail_usage(error, "standard output is the command's own; give -o a file");
     }
-    return check_ring(&settings->ring, error);
+    return check_access_options(settings, error) && check_launch_choice(settings, error) &&
+           check_ring(&settings->ring, error);
 }
 
 static bool has_host_rows(const struct gp_record_summary *summary) {
@@ -61,14 +62,17 @@ static char *list_contents(const int64_t *counts, int64_t events) {
     return list;
 }
 
+static void print_warnings(const struct gp_record_summary *summary) {
+    for (size_t i = 0; i < summary->warnings.count; i++) {
+        print_warning("%s", summary->warnings.items[i]);
+    }
+}
+
 static void print_summary(const struct gp_record_summary *summary, const char *path) {
     const int64_t *counts = summary->counts;
     int64_t events = 0;
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
         events += gp_is_event(kind) ? counts[kind] : 0;
-    }
-    for (size_t i = 0; i < summary->warnings.count; i++) {
-        print_warning("%s", summary->warnings.items[i]);
     }
     if (!events && !has_host_rows(summary)) {
         print_message("wrote %s, which holds no events%s", path,
@@ -113,7 +117,8 @@ static int run(void *any_settings, char **operands) {
     }
     struct gp_record_summary summary;
     if (gp_record(settings, &summary, &error)) {
-        print_summary(&summary, settings->output);
+        print_warnings(&summary);
+        (settings->access.mode ? print_access_summary : print_summary)(&summary, settings->output);
     } else {
         print_error(&error);
     }
@@ -134,7 +139,9 @@ const struct command record_command = {
     .groups = {{options, 0},
                {ring_options, 0},
 
-               RECORDING_GROUPS(0)},
+               RECORDING_GROUPS(0),
+               {access_options, 0},
+               {launch_options, 0}},
     .defaults = &defaults,
     .settings_size = sizeof defaults,
     .runs_program = true,

@@ -12,6 +12,7 @@ extern const struct option_spec recording_options[];
 extern const struct option_spec host_options[];
 extern const struct option_spec window_options[]; // For a struct gp_window_options.
 extern const struct option_spec launch_options[];
+extern const struct option_spec access_options[];
 extern const struct option_spec numa_options[];
 
 // The groups of options that say what is traced, for a gp_record_options at that offset.
@@ -27,6 +28,8 @@ extern const struct option_spec numa_options[];
 bool check_recording(const struct gp_record_options *settings, const char *name,
                      struct gp_error *error);
 
+bool check_access_options(const struct gp_record_options *settings, struct gp_error *error);
+void print_access_summary(const struct gp_record_summary *summary, const char *path);
 bool check_launch_choice(const struct gp_record_options *settings, struct gp_error *error);
 bool check_host_options(const struct gp_host_options *host, struct gp_error *error);
 

@@ -49,6 +49,20 @@ static void print_lists(FILE *stream) {
     gp_list_fields(stream, print_help_row);
 }
 
+static bool has_key(const char *sort, const char *key) {
+    char *list = gp_format(",%s,", sort ? sort : "");
+    char *item = gp_format(",%s,", key);
+    bool is_there = strstr(list, item);
+    free(item);
+    free(list);
+    return is_there;
+}
+
+// Alone, some of the keys have reports of their own.
+static bool is_only_key(const struct gp_report_request *request, const char *key) {
+    return request->sort && strcmp(request->sort, key) == 0 && !request->fields && !request->order;
+}
+
 static bool check_settings(struct settings *settings, struct gp_error *error) {
     struct gp_report_request *request = &settings->request;
     bool is_of_host =
@@ -66,12 +80,20 @@ static bool check_settings(struct settings *settings, struct gp_error *error) {
         return gp_fail_usage(error,
                              "--tui has screens of its own, and takes no other report or format");
     }
+    settings->input.shows_no_times = is_only_key(request, "access");
+    if (has_key(request->sort, "access") && !settings->input.shows_no_times) {
+        return gp_fail_usage(error, "--sort access is a report of its own, with no other key, "
+                                    "--fields or --order; narrow it with --filter");
+    }
     return !request->sort || gp_report_check(request, error);
 }
 
-// Alone, some of the keys have reports of their own.
-static bool is_only_key(const struct gp_report_request *request, const char *key) {
-    return request->sort && strcmp(request->sort, key) == 0 && !request->fields && !request->order;
+// Such a trace has no GPU times for an overview.
+static bool is_only_of_accesses(const struct settings *settings,
+                                const struct gp_selection *selection) {
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    return !settings->request.sort && !settings->view.is_tree && !settings->view.is_tui &&
+           gp_has_accesses(trace) && !gp_trace_count(trace, GP_KERNEL);
 }
 
 static bool print_chosen(const struct settings *settings, const struct gp_selection *selection,
@@ -81,6 +103,9 @@ static bool print_chosen(const struct settings *settings, const struct gp_select
         gp_listing_for(stdout, settings->listing.format, settings->listing.limit);
     if (settings->view.is_outliers) {
         return gp_print_outliers(selection, &listing, error);
+    }
+    if (is_only_key(request, "access") || is_only_of_accesses(settings, selection)) {
+        return gp_print_accesses(selection, &listing, error);
     }
     if (is_only_key(request, "numa")) {
         return gp_print_locality(selection, &listing, error);

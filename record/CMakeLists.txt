@@ -1,6 +1,9 @@
 add_subdirectory(collector)
 
 add_library(record STATIC
+  access/check.c
+  access/decode.c
+  access/unseen.c
   channel.c
   control/client.c
   control/schedule.c
@@ -108,6 +111,8 @@ add_library(record STATIC
   trace_file.c)
 target_link_libraries(record PUBLIC format PRIVATE deps::dw deps::z Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(record PRIVATE deps::cuda_headers deps::zstd)
+set_source_files_properties(access/check.c PROPERTIES
+  COMPILE_DEFINITIONS GP_HAS_PATCH=$<TARGET_EXISTS:access_collector>)
 
 set(collector_file ${CMAKE_CURRENT_BINARY_DIR}/collector/libcollector.so)
 add_dependencies(record collector)

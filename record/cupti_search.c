@@ -50,8 +50,12 @@ static int note_cuda_folder(struct dl_phdr_info *info, size_t size, void *folder
 }
 
 static bool try_beside_cuda(struct gp_cupti_found *found, const char *soname) {
-    static const char *const places[] = {".", "../../cuda_cupti/lib", "../extras/CUPTI/lib64",
-                                         "../../../extras/CUPTI/lib64"};
+    static const char *const places[] = {".",
+                                         "../../cuda_cupti/lib",
+                                         "../extras/CUPTI/lib64",
+                                         "../../../extras/CUPTI/lib64",
+                                         "../compute-sanitizer",
+                                         "../../../compute-sanitizer"};
     char folder[PATH_MAX] = "";
     dl_iterate_phdr(note_cuda_folder, folder);
     for (size_t i = 0; *folder && i < COUNT_OF(places) && !found->library; i++) {
@@ -62,7 +66,7 @@ static bool try_beside_cuda(struct gp_cupti_found *found, const char *soname) {
 
 static bool try_installations(struct gp_cupti_found *found, const char *soname) {
     static const char *const places[] = {"lib/python3*/site-packages/nvidia/*/lib", "lib64", "lib",
-                                         "extras/CUPTI/lib64"};
+                                         "extras/CUPTI/lib64", "compute-sanitizer"};
     const char *const roots[] = {
         getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"), getenv("CUDA_HOME"), getenv("CUDA_PATH"),
         "/usr/local/cuda",     "/usr/local/cuda-*",    "/opt/cuda"};
@@ -110,4 +114,23 @@ void gp_find_cupti(int driver_version, struct gp_cupti_found *found) {
              "nvidia-cuda-cupti%s', or name a copy with --cupti",
              is_driver_12 ? "libcupti.so.12" : "libcupti.so.13 (or .12)",
              is_driver_12 ? "-cu12" : "");
+}
+
+void gp_find_sanitizer(struct gp_cupti_found *found) {
+    static const char soname[] = "libsanitizer-public.so";
+    *found = (struct gp_cupti_found){0};
+    const char *chosen = getenv(GP_SANITIZER_VARIABLE);
+    if (chosen && *chosen) {
+        if (!try_library(found, chosen, 0)) {
+            snprintf(found->failure, sizeof found->failure, "$%s cannot be loaded: %s",
+                     GP_SANITIZER_VARIABLE, dlerror());
+        }
+    } else if (!try_library(found, soname, 0) && !try_beside_cuda(found, soname) &&
+               !try_installations(found, soname)) {
+        snprintf(found->failure, sizeof found->failure,
+                 "%s is not on the library path, beside the program's CUDA libraries, or under "
+                 "$VIRTUAL_ENV, $CONDA_PREFIX, $CUDA_HOME or /usr/local/cuda. Run 'pip install "
+                 "nvidia-cuda-sanitizer-api', or name a copy in $%s",
+                 soname, GP_SANITIZER_VARIABLE);
+    }
 }

@@ -19,4 +19,8 @@ struct gp_cupti_found {
 // gives it, or 0: CUPTI cannot be of a later major version than the driver.
 void gp_find_cupti(int driver_version, struct gp_cupti_found *found);
 
+// The same for the Sanitizer API's library, which --mem-access uses in CUPTI's place.
+#define GP_SANITIZER_VARIABLE "GPUPERF_SANITIZER"
+void gp_find_sanitizer(struct gp_cupti_found *found);
+
 #endif

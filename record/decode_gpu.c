@@ -112,16 +112,23 @@ void gp_list_unfinished_work(const struct gp_decoder *decoder, struct gp_look *l
     }
 }
 
+const char *gp_memory_word(uint32_t kind) {
+    return WORD(memories, kind);
+}
+
+struct gp_shape_row gp_launch_shape_row(const struct gp_launch_shape *launch) {
+    return GP_ROW(
+        shape, .grid_x = launch->grid[0], .grid_y = launch->grid[1], .grid_z = launch->grid[2],
+        .block_x = launch->block[0], .block_y = launch->block[1], .block_z = launch->block[2],
+        .cluster_x = unless_zero(launch->cluster[0]), .cluster_y = unless_zero(launch->cluster[1]),
+        .cluster_z = unless_zero(launch->cluster[2]), .registers = launch->registers,
+        .shared = (int64_t)launch->static_shared + launch->dynamic_shared,
+        .dynamic_shared = launch->dynamic_shared, .local = launch->local);
+}
+
 static int64_t define_shape(struct gp_writer *writer, const struct gp_launch_shape *launch) {
-    return gp_lease(
-        writer,
-        &GP_ROW(shape, .grid_x = launch->grid[0], .grid_y = launch->grid[1],
-                .grid_z = launch->grid[2], .block_x = launch->block[0], .block_y = launch->block[1],
-                .block_z = launch->block[2], .cluster_x = unless_zero(launch->cluster[0]),
-                .cluster_y = unless_zero(launch->cluster[1]),
-                .cluster_z = unless_zero(launch->cluster[2]), .registers = launch->registers,
-                .shared = (int64_t)launch->static_shared + launch->dynamic_shared,
-                .dynamic_shared = launch->dynamic_shared, .local = launch->local));
+    struct gp_shape_row shape = gp_launch_shape_row(launch);
+    return gp_lease(writer, &shape);
 }
 
 void gp_decode_kernel(struct gp_decoder *decoder, const struct gp_kernel_message *kernel,

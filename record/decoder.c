@@ -1,6 +1,7 @@
 // Splits a slab's bytes into messages, and decodes those that describe the process itself.
 #include "decoder.h"
 
+#include "access/accesses.h"
 #include "gpuperf/text.h"
 
 // GPU times are mapped onto the CPU's clock, and can be a little off.
@@ -230,6 +231,7 @@ void gp_decoder_finish(struct gp_decoder *decoder, int64_t end_ns, bool all_work
     gp_finish_calls(decoder);
     gp_visit_open_callbacks(decoder, write_row, decoder->writer);
     gp_visit_open_ranges(decoder, end_ns, write_row, decoder->writer);
+    gp_finish_accesses(decoder);
     gp_finish_devices(decoder);
     gp_journal_loss(decoder->journal, decoder->process,
                     "the program overwrote the collector's memory",

@@ -50,6 +50,7 @@ struct gp_decoder {
     struct gp_pending callbacks;
     struct gp_call_stacks *stacks;     // Every call is written through this.
     struct gp_external_ids *externals; // NULL until the first.
+    struct gp_accesses *accesses;      // Likewise.
 };
 
 void gp_decoder_start(struct gp_decoder *decoder, struct gp_journal *journal, int64_t process);
@@ -111,6 +112,10 @@ struct gp_decoded_thread *gp_decoder_thread(struct gp_decoder *decoder, uint32_t
 void gp_forget_open_calls(struct gp_decoder *decoder);
 void gp_name_held_ranges(struct gp_decoder *decoder);
 void gp_free_held_ranges(struct gp_decoder *decoder);
+struct gp_shape_row gp_launch_shape_row(const struct gp_launch_shape *launch);
+// For a CUpti_ActivityMemoryKind, or NULL.
+const char *gp_memory_word(uint32_t kind);
+
 void gp_write_external_ids(struct gp_decoder *decoder, const struct gp_api_row *call);
 // Sets the name, source and sequence from the text, which starts at `from`.
 void gp_name_range(struct gp_decoder *decoder, const struct gp_envelope *envelope, size_t from,

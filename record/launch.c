@@ -31,6 +31,8 @@ static unsigned collector_flags(const struct gp_record_options *options) {
            (options->unified_memory ? GP_COLLECT_UNIFIED_MEMORY : 0) |
            (gp_has_windows(&options->windows) ? GP_COLLECT_IN_WINDOWS : 0) |
            (options->stacks ? GP_COLLECT_STACKS : 0) |
+           (options->access.mode ? GP_COLLECT_ACCESSES : 0) |
+           (options->access.mode == GP_ACCESS_TRACE ? GP_COLLECT_EVERY_ACCESS : 0) |
            (options->stacks || options->external_ids ? GP_COLLECT_EXTERNAL_IDS : 0);
 }
 
@@ -39,6 +41,12 @@ static void export_choice(const struct gp_launch_choice *choice) {
         gp_format("%" PRId64 " %" PRId64 "%s%s", choice->skip, choice->count ? choice->count : -1,
                   choice->kernel ? " " : "", choice->kernel ? choice->kernel : "");
     setenv(GP_LAUNCHES_VARIABLE, text, true);
+    free(text);
+}
+
+static void export_offsets(const int64_t offsets[2]) {
+    char *text = gp_format("%" PRId64 " %" PRId64, offsets[0], offsets[1]);
+    setenv(GP_INSTRUCTIONS_VARIABLE, text, true);
     free(text);
 }
 
@@ -51,6 +59,9 @@ static void set_environment(const struct gp_launch *launch) {
     setenv("CUDA_INJECTION64_PATH", launch->collector_path, true);
     setenv("NVTX_INJECTION64_PATH", launch->collector_path, true);
     gp_extras_export(launch->extras);
+    if (options->access.mode) {
+        export_offsets(options->access.offsets);
+    }
     if (gp_looks_inside(options)) {
         export_choice(&options->launches);
     }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "access/site.h"
+
 // A longer text goes ahead of its message, in pieces.
 #define GP_LONGEST_PIECE 4096
 #define GP_LONGEST_TEXT (1 << 20)
@@ -31,7 +33,8 @@
     M(CALL, call) M(ENTER, enter) M(LEAVE, leave) M(WAIT, wait) M(CALLBACK, callback) \
     M(RANGE_BEGIN, range_begin) M(RANGE_END, range_end) M(MARK, mark) M(CATEGORY, category) \
     M(PLACE, place) M(STACK, stack) M(ORIGIN, origin) M(EXTERNAL, external) \
-    M(CUBIN, cubin) M(RANGE_COUNT, range_count) M(WINDOW, window)
+    M(CUBIN, cubin) \
+    M(DEVICE_FUNCTION, device_function) M(ACCESS_LAUNCH, access_launch) M(TALLY, tally) M(RUNS, runs) M(RANGE_COUNT, range_count) M(WINDOW, window)
 // clang-format on
 
 #define GP_MESSAGE_CONSTANT(CONSTANT, name) GP_MESSAGE_##CONSTANT,
@@ -357,6 +360,49 @@ struct gp_window_message {
     int64_t first_step; // Or -1.
     uint32_t edge_count;
     uint32_t cause;
+};
+
+// Where a function lies that is outside the kernels which call it. Text: its symbol.
+struct gp_device_function_message {
+    uint64_t address;
+    uint64_t size;
+    uint64_t module;
+};
+
+enum gp_launch_state {
+    GP_LAUNCH_BEGUN,
+    GP_LAUNCH_ENDED,
+    GP_LAUNCH_FAILED
+};
+
+// Sent twice. Text, the first time: the kernel's symbol.
+struct gp_access_launch_message {
+    int64_t time_ns;
+    uint64_t number;
+    uint64_t cubin;
+    uint64_t address;
+    uint64_t size;
+    struct gp_launch_shape shape; // GP_NO_ID for what is not known.
+    uint32_t state;
+    uint32_t module;
+    uint32_t tid;
+    uint32_t context;
+    uint32_t stream;
+};
+
+struct gp_tally_message {
+    uint64_t launch;
+    uint64_t site;
+    struct gp_tally tally;
+    uint64_t address; // The rest are of the allocation, or zeros.
+    uint64_t bytes;
+    uint32_t allocation;
+    uint32_t memory;
+};
+
+// Text: an array of struct gp_run.
+struct gp_runs_message {
+    int64_t time_ns;
 };
 
 #endif

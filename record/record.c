@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "access/accesses.h"
 #include "control/verbs.h"
 #include "gpuperf/text.h"
 #include "image.h"
@@ -255,12 +256,15 @@ static void note_ending(struct recorder *recorder) {
     free(ending);
 }
 
-static void disassemble(struct gp_journal *journal) {
+static void disassemble(struct gp_journal *journal, const struct gp_record_options *options) {
+    struct gp_unseen *unseen = gp_unseen_create();
     struct gp_error error;
-    if (!gp_cubins_disassemble(journal->cubins, journal->writer, NULL, NULL, &error)) {
+    if (!gp_cubins_disassemble(journal->cubins, journal->writer,
+                               options->access.mode ? gp_unseen_listen : NULL, unseen, &error)) {
         gp_journal_notice(journal, GP_NULL, GP_NULL, "no-disassembly", false,
                           "instructions are shown without their opcodes: %s", error.message);
     }
+    gp_unseen_finish(unseen, journal);
 }
 
 static void close_trace(struct recorder *recorder) {
@@ -278,7 +282,7 @@ static void close_trace(struct recorder *recorder) {
     }
     note_unwritten_rows(recorder);
     note_ending(recorder);
-    disassemble(journal);
+    disassemble(journal, recorder->options);
     gp_keeper_finish(&recorder->keeper);
 }
 

@@ -28,6 +28,10 @@ static const char *const loss_causes[GP_LOSS_CAUSE_COUNT] = {
     [GP_LOSS_CUPTI_DROPPED] = "CUPTI had no buffer for them (raise --buffer-size)",
     [GP_LOSS_UNKNOWN_KIND] = "CUPTI gave a kind of record that this gpuperf does not know",
     [GP_LOSS_UNREADABLE_BUFFER] = "CUPTI could not read the rest of its own buffer",
+    [GP_LOSS_LAUNCH_UNSEEN] = "chosen launches could not be looked inside",
+    [GP_LOSS_ACCESS_UNCOUNTED] =
+        "warp accesses found their launch's table full, or came from a launch that the GPU made",
+    [GP_LOSS_ACCESS_UNTRACED] = "warp accesses waited 10 s for a program that was stopped",
     [GP_LOSS_WINDOW_FORGOTTEN] = "they came too many windows late (use fewer, longer windows)",
 };
 

@@ -34,6 +34,8 @@
 #define GP_UNWINDER_VARIABLE "GPUPERF_UNWINDER"
 // In a mode that looks inside kernels, "SKIP COUNT" and perhaps " GLOB". A count of -1 is no limit.
 #define GP_LAUNCHES_VARIABLE "GPUPERF_LAUNCHES"
+// With GP_COLLECT_ACCESSES, "FIRST END": the offsets of the instructions that count, or zeros.
+#define GP_INSTRUCTIONS_VARIABLE "GPUPERF_INSTRUCTIONS"
 #define GP_SOCKET_NAME_SIZE 64
 
 enum gp_collector_flag {
@@ -43,6 +45,8 @@ enum gp_collector_flag {
     GP_COLLECT_STACKS = 1 << 3,
     GP_COLLECT_EXTERNAL_IDS = 1 << 4,
     GP_COLLECT_IN_WINDOWS = 1 << 5, // Record nothing until an order says so.
+    GP_COLLECT_ACCESSES = 1 << 6,   // In place of all that CUPTI gives.
+    GP_COLLECT_EVERY_ACCESS = 1 << 7,
 };
 
 #define GP_SLAB_SIZE (16 << 10)
@@ -65,6 +69,9 @@ enum gp_loss_cause {
     GP_LOSS_UNKNOWN_KIND,
     GP_LOSS_UNREADABLE_BUFFER, // Counts buffers: how many records they held is unknown.
     GP_LOSS_WINDOW_FORGOTTEN,
+    GP_LOSS_LAUNCH_UNSEEN,
+    GP_LOSS_ACCESS_UNCOUNTED,
+    GP_LOSS_ACCESS_UNTRACED,
     GP_LOSS_CAUSE_COUNT,
 };
 

@@ -1,4 +1,8 @@
 add_library(report STATIC
+  access/keys.c
+  access/print.c
+  access/totals.c
+  access/warps.c
   diff/comparison.c
   diff/print.c
   diff/setup.c

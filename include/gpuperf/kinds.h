@@ -54,7 +54,10 @@
     K(41, SWITCH,     switch,     DETAIL,     "A stretch for which a thread was off the CPU") \
     K(42, PERF_EVENT, perf_event, NOTE,       "An event that -e asked for") \
     K(43, PERF_COUNT, perf_count, DETAIL,     "How often such an event happened in a thread, in a range, or on the machine") \
-    K(44, CUBIN,      cubin,      NOTE,       "The GPU code of a module that was looked inside")
+    K(44, CUBIN,      cubin,      NOTE,       "The GPU code of a module that was looked inside") \
+    K(45, ACCESS_LAUNCH, access_launch, DETAIL,     "A launch whose memory accesses were recorded. It has no true time") \
+    K(46, ACCESS,     access,     DETAIL,     "What one instruction did to one allocation in one such launch") \
+    K(47, WARP_ACCESS, warp_access, DETAIL,     "Lanes of a request, in one or more warps, whose addresses are a base and a stride")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -469,6 +472,55 @@
     F(1, name,              TEXT,      PLAIN, NAME,        "As its frames give it") \
     F(2, size,              BYTES,     PLAIN, NONE,        "Of the ELF file") \
     F(3, content,           TEXT,      PLAIN, NONE,        "That file as one zstd frame; unknown if that is longer than a text may be")
+
+#define GP_FIELDS_access_launch(F) \
+    F(1, start,             TIME,      DELTA, START,       "When it was launched") \
+    F(2, name,              TEXT,      PLAIN, NAME,        "The kernel's, in full, demangled") \
+    F(3, thread,            THREAD,    PLAIN, THREAD,      "Which launched it") \
+    F(4, stream,            STREAM,    PLAIN, STREAM,      "Where it was launched") \
+    F(5, launch,            NUMBER,    PLAIN, NONE,        "Counts its process's launches that were looked inside, from 1") \
+    F(6, address,           ADDRESS,   PLAIN, NONE,        "Of the kernel's code") \
+    F(7, shape,             SHAPE,     PLAIN, NONE,        "Its grid, block and resources") \
+    F(8, unfinished,        NUMBER,    PLAIN, UNFINISHED,  "1 if it faulted or never ended, and so has no totals")
+
+#define GP_FIELDS_access(F) \
+    F(1, start,             TIME,      DELTA, START,       "When it was launched") \
+    F(2, name,              TEXT,      PLAIN, NAME,        "The kernel's, in full, demangled") \
+    F(3, thread,            THREAD,    PLAIN, THREAD,      "Which launched it") \
+    F(4, stream,            STREAM,    PLAIN, STREAM,      "Where it was launched") \
+    F(5, launch,            NUMBER,    PLAIN, NONE,        "Counts its process's launches that were looked inside, from 1") \
+    F(6, instruction,       FRAME,     PLAIN, NONE,        "Which instruction") \
+    F(7, space,             TEXT,      PLAIN, NONE,        "global, shared, local, or cluster for another block's shared memory") \
+    F(8, operation,         TEXT,      PLAIN, NONE,        "load, store, atomic or prefetch") \
+    F(9, width,             BYTES,     PLAIN, NONE,        "Of each thread's access") \
+    F(10, requests,         NUMBER,    PLAIN, NONE,        "How often a warp ran it") \
+    F(11, threads,          NUMBER,    PLAIN, NONE,        "The active lanes of those requests") \
+    F(12, sectors,          NUMBER,    PLAIN, NONE,        "In global and local memory: the 32-byte sectors of each request, added up") \
+    F(13, ideal_sectors,    NUMBER,    PLAIN, NONE,        "The fewest that could hold the same bytes") \
+    F(14, wavefronts,       NUMBER,    PLAIN, NONE,        "In shared memory: the passes that each request needs, added up") \
+    F(15, ideal_wavefronts, NUMBER,    PLAIN, NONE,        "The same with no bank conflict") \
+    F(16, allocation,       NUMBER,    PLAIN, NONE,        "That of each request's first lane. Counts its process's allocations, from 1") \
+    F(17, allocation_address, ADDRESS,   PLAIN, NONE,        "Where that begins") \
+    F(18, allocation_size,  BYTES,     PLAIN, NONE,        "Its size") \
+    F(19, memory,           TEXT,      PLAIN, NONE,        "Its kind of memory, as for a copy")
+
+#define GP_FIELDS_warp_access(F) \
+    F(1, start,             TIME,      DELTA, START,       "When the host took it, which only puts each warp's rows in order") \
+    F(2, name,              TEXT,      PLAIN, NAME,        "The kernel's, in full, demangled") \
+    F(3, stream,            STREAM,    PLAIN, STREAM,      "Where it was launched") \
+    F(4, launch,            NUMBER,    PLAIN, NONE,        "Counts its process's launches that were looked inside, from 1") \
+    F(5, shape,             SHAPE,     PLAIN, NONE,        "The launch's grid and block") \
+    F(6, warp,              NUMBER,    DELTA, NONE,        "The first warp, counted through the whole grid, x first") \
+    F(7, warps,             NUMBER,    PLAIN, NONE,        "How many warps, one after another, made this request") \
+    F(8, warp_stride,       NUMBER,    PLAIN, NONE,        "The bytes from one such warp to the next") \
+    F(9, instruction,       FRAME,     PLAIN, NONE,        "Which instruction") \
+    F(10, space,            TEXT,      PLAIN, NONE,        "global, shared, local, or cluster for another block's shared memory") \
+    F(11, operation,        TEXT,      PLAIN, NONE,        "load, store, atomic or prefetch") \
+    F(12, width,            BYTES,     PLAIN, NONE,        "Of each thread's access") \
+    F(13, mask,             ADDRESS,   PLAIN, NONE,        "A bit for each of these lanes") \
+    F(14, address,          ADDRESS,   DELTA, NONE,        "The first lane's. In shared and local memory, an offset") \
+    F(15, stride,           NUMBER,    PLAIN, NONE,        "The bytes from one lane to the next, active or not") \
+    F(16, continues,        NUMBER,    PLAIN, NONE,        "1 if the process's next row has more lanes of this request, or else 0")
 
 // clang-format on
 

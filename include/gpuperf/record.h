@@ -99,6 +99,9 @@ struct gp_record_options {
         .linger_ns = 2 * GP_SECOND                                                    \
     }
 
+// False in a build that had no nvcc.
+bool gp_can_record_accesses(void);
+
 static inline bool gp_looks_inside(const struct gp_record_options *options) {
     return options->access.mode;
 }
@@ -128,6 +131,7 @@ struct gp_record_summary {
     bool has_uncounted_loss; // Or there may be, as after a kill.
     int64_t unfinished;      // GPU work that was still queued or running when its process ended.
     int64_t cuda_processes;
+    int64_t warp_accesses;
     GP_ARRAY(char *) warnings; // Each distinct one, once.
 };
 

@@ -36,3 +36,8 @@ target_link_options(collector PRIVATE
   -static-libgcc
   LINKER:-z,nodelete LINKER:-z,now LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   $<$<NOT:$<CONFIG:Debug>>:LINKER:--strip-debug>)
+
+add_subdirectory(access)
+if(TARGET access_collector)
+  target_sources(collector PRIVATE $<TARGET_OBJECTS:access_collector> $<TARGET_OBJECTS:access_ring>)
+endif()

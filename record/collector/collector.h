@@ -331,6 +331,7 @@ struct collector {
     struct origins origins;
     struct choice choice;
     struct courier courier;
+    struct access *access;                  // With --mem-access.
     struct call_info calls[2][GP_CALL_IDS]; // Runtime, then driver.
     _Atomic(struct nvtx_domain *) domains;
     _Atomic uint64_t next_id;           // For ranges and callbacks.

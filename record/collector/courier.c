@@ -5,7 +5,8 @@
 // Asking costs a connection, which a stopped recorder leaves queued.
 #define ASK_PERIOD_NS GP_SECOND
 
-static bool send_or_wait(struct gp_lane *lane, const struct gp_outgoing *message) {
+static bool send_or_wait(struct gp_lane *lane, const struct gp_outgoing *message,
+                         void (*beat)(void *context), void *context) {
     int64_t ask_ns = 0;
     while (link_is_open()) {
         if (lane->shared != collector.link.shared) {
@@ -16,8 +17,12 @@ static bool send_or_wait(struct gp_lane *lane, const struct gp_outgoing *message
         if (gp_lane_send(lane, message)) {
             return true;
         }
+        if (beat) {
+            beat(context);
+        }
         if (gp_now_ns() >= ask_ns) {
             if (link_recorder_is_gone()) {
+                collector.link.shared->should_stop = true;
                 return false;
             }
             ask_ns = gp_now_ns() + ASK_PERIOD_NS;
@@ -28,11 +33,16 @@ static bool send_or_wait(struct gp_lane *lane, const struct gp_outgoing *message
     return false;
 }
 
-bool courier_send(const struct gp_outgoing *message) {
+bool courier_send_beating(const struct gp_outgoing *message, void (*beat)(void *context),
+                          void *context) {
     pthread_mutex_lock(&collector.courier.lock);
-    bool is_sent = send_or_wait(&collector.courier.lane, message);
+    bool is_sent = send_or_wait(&collector.courier.lane, message, beat, context);
     pthread_mutex_unlock(&collector.courier.lock);
     return is_sent;
+}
+
+bool courier_send(const struct gp_outgoing *message) {
+    return courier_send_beating(message, NULL, NULL);
 }
 
 bool courier_send_cubin(uint64_t id, const void *bytes, size_t size) {

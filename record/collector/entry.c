@@ -83,7 +83,11 @@ void entry_watch_exit(void) {
 EXPORTED int InitializeInjection(void) {
     int saved_errno = errno;
     if (!atomic_exchange(&collector.is_injected, true) && link_is_open()) {
-        steering_on_injection();
+        if (collector.link.flags & GP_COLLECT_ACCESSES && access_start) {
+            access_start();
+        } else {
+            steering_on_injection();
+        }
         entry_watch_exit();
         // Python's multiprocessing ends each forked worker with _exit, which runs no handler.
         modules_redirect("_exit", exit_at_once);

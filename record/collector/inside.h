@@ -36,7 +36,13 @@ struct courier {
 // Waits for room, so call it only where the target's timing does not matter. False if the recorder
 // has gone or the recording has ended. Leave `if_lost` alone.
 bool courier_send(const struct gp_outgoing *message);
+// The same, and calls `beat` about once a second while it waits.
+bool courier_send_beating(const struct gp_outgoing *message, void (*beat)(void *context),
+                          void *context);
 // `id` is any hash of the bytes. Send each cubin once, and before the messages that name it.
 bool courier_send_cubin(uint64_t id, const void *bytes, size_t size);
+
+// access/start.c: --mem-access. NULL in a build that had no nvcc.
+__attribute__((weak, visibility("hidden"))) void access_start(void);
 
 #endif

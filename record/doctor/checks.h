@@ -9,6 +9,7 @@ gp_check gp_check_gpu;
 gp_check gp_check_cupti;
 gp_check gp_check_tracing;
 gp_check gp_check_nvml;
+gp_check gp_check_mem_access;
 gp_check gp_check_gpu_counters;
 gp_check gp_check_perf_events;
 gp_check gp_check_cpu_samples;

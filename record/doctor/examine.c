@@ -32,6 +32,7 @@ static const struct check {
     {"tracing", gp_check_tracing, "gpu", true},
     {"unpacking", check_unpacking, NULL, true},
     {"nvml", gp_check_nvml, NULL, false},
+    {"mem-access", gp_check_mem_access, NULL, false},
     {"gpu-counters", gp_check_gpu_counters, "driver", false},
     {"perf-events", gp_check_perf_events, NULL, false},
     {"cpu-samples", gp_check_cpu_samples, "perf-events", false},

@@ -49,6 +49,13 @@ static void add_thread(gp_event_columns *columns, struct gp_event_column column,
 
 static void add_field(gp_event_columns *columns, int field, enum gp_type type, const char *name) {
     struct gp_event_column column = {.field = field, .type = type};
+    if (type == GP_TYPE_FRAME && strcmp(name, "instruction") == 0) {
+        add(columns, follow(column, GP_FIELD(frame, file)), "file");
+        add(columns, follow(column, GP_FIELD(frame, line)), "line");
+        add(columns, follow(column, GP_FIELD(frame, address)), "offset");
+        add(columns, follow(column, GP_FIELD(frame, instruction)), name);
+        return;
+    }
     switch (type) {
     case GP_TYPE_PROCESS:
         add(columns, follow(column, GP_FIELD(process, id)), name);

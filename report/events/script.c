@@ -6,6 +6,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "access/warps.h"
 #include "events/columns.h"
 #include "gpuperf/clock.h"
 #include "gpuperf/export.h"
@@ -25,6 +26,8 @@ struct script {
     // For each column that the format has a fixed place for, its position in each kind, or -1.
     GP_ARRAY(int) places[GP_KIND_COUNT];
     int64_t written;
+    enum gp_format format;
+    struct gp_warp warp;
 };
 
 static void add_place(struct script *script, const char *name) {
@@ -48,6 +51,15 @@ static bool put_value(struct script *script, enum gp_type type, int64_t value) {
     return true;
 }
 
+static bool put_column(struct script *script, const struct gp_event_column *column,
+                       const struct gp_event *event) {
+    if (column->type == GP_TYPE_BLOB) {
+        gp_warp_put_column(&script->warp, script->trace, column, script->format, script->output);
+        return true;
+    }
+    return put_value(script, column->type, gp_event_value(script->trace, column, event));
+}
+
 static void begin_json(struct script *script) {
     gp_put_string(script->output, "{\"events\": [");
 }
@@ -63,7 +75,7 @@ static void put_json_line(struct script *script, const struct gp_event *event) {
         gp_put_string(output, ", \"");
         gp_put_string(output, column->name);
         gp_put_string(output, "\": ");
-        if (!put_value(script, column->type, gp_event_value(script->trace, column, event))) {
+        if (!put_column(script, column, event)) {
             gp_put_string(output, "null");
         }
     }
@@ -92,7 +104,7 @@ static void put_csv_line(struct script *script, const struct gp_event *event) {
         int place = script->places[event->kind].items[i];
         if (place >= 0) {
             const struct gp_event_column *column = &script->columns[event->kind].items[place];
-            put_value(script, column->type, gp_event_value(script->trace, column, event));
+            put_column(script, column, event);
         }
     }
     gp_put_char(script->output, '\n');
@@ -183,7 +195,7 @@ static void put_table_details(struct script *script, const struct gp_event *even
         gp_put_char(script->output, '=');
         if (column->type == GP_TYPE_ADDRESS) {
             gp_put_format(script->output, "%#" PRIx64, value);
-        } else if (!put_value(script, column->type, value)) {
+        } else if (!put_column(script, column, event)) {
             gp_put_char(script->output, '-');
         }
     }
@@ -227,23 +239,38 @@ static const struct line_format {
     [GP_FORMAT_JSON] = {gp_put_json_string, begin_json, put_json_line, "\n]}\n"},
 };
 
+// Each warp's access is one line, however the trace encodes it.
+static const struct gp_event *next_event(struct script *script, struct gp_merge *merge) {
+    for (const struct gp_event *event;
+         !gp_warp_is_ready(&script->warp) && (event = gp_merge_next(merge));) {
+        if (event->kind != GP_WARP_ACCESS) {
+            return event;
+        }
+        gp_warp_add_run(&script->warp, event);
+    }
+    return gp_warp_next(&script->warp);
+}
+
 int64_t gp_write_events(struct gp_output *output, struct gp_merge_options events,
                         enum gp_format format, int64_t limit) {
     const struct line_format *lines = &line_formats[format];
     const struct gp_trace *trace = gp_selection_trace(events.selection);
-    struct script script = {
-        .trace = trace, .output = output, .texts = {.trace = trace, .escape = lines->escape}};
+    struct script script = {.trace = trace,
+                            .output = output,
+                            .format = format,
+                            .texts = {.trace = trace, .escape = lines->escape}};
     for (enum gp_kind kind = 0; kind < GP_KIND_COUNT; kind++) {
         if (gp_is_streamed(kind)) {
             script.columns[kind] = gp_event_columns_of(kind);
         }
     }
+    gp_warp_change_columns(&script.columns[GP_WARP_ACCESS]);
     events.kinds = GP_EVERY_KIND;
     events.joins_calls = true;
     struct gp_merge *merge = gp_merge_create(&events);
     lines->begin(&script);
     for (; (limit == 0 || script.written < limit) && !output->failure; script.written++) {
-        const struct gp_event *event = gp_merge_next(merge);
+        const struct gp_event *event = next_event(&script, merge);
         if (!event) {
             break;
         }

@@ -87,7 +87,7 @@ static void try_values(const struct trial *trial, const int64_t *values, struct 
 static void try_filter(struct trial *trial, struct gp_view *view, int64_t *scratch) {
     const struct gp_key *key = trial->filter->key;
     enum gp_kind kind = gp_view_chunk(view)->kind;
-    if (!gp_key_applies(key, kind)) {
+    if (!(gp_key_filters(key) & GP_KIND_BIT(kind))) {
         return;
     }
     // Work belongs to its innermost range, but a filter keeps all that is within one, at any depth.

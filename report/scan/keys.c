@@ -2,6 +2,7 @@
 // for its values and one for its labels.
 #include "keys.h"
 
+#include "access/keys.h"
 #include "gpuperf/text.h"
 #include "host/symbols.h"
 #include "labels.h"
@@ -16,6 +17,8 @@
 #define KINDS_WITH_CALL (KINDS_WITH_STREAM | KIND(API) | KIND(ALLOCATION) | KIND(OVERHEAD))
 #define KINDS_WITH_THREAD (KINDS_WITH_CALL | KIND(RANGE) | KIND(MARK) | GP_HOST_KINDS)
 #define KINDS_WITH_COUNTS (KINDS_WITH_THREAD | KIND(PERF_COUNT))
+#define INSPECTED_LAUNCHES (KIND(ACCESS_LAUNCH) | KIND(ACCESS))
+#define INSPECTED_WORK (KIND(ACCESS_LAUNCH) | GP_ACCESS_KINDS)
 
 static const int64_t *repeat(struct gp_view *view, int64_t value, int64_t *scratch) {
     for (size_t row = 0, count = gp_view_chunk(view)->rows; row < count; row++) {
@@ -161,10 +164,12 @@ static const int64_t *steps(const struct gp_key *key, struct gp_view *view, int6
     .kinds = KIND(kind), .values = own_names, .label = gp_label_text, .names_kind = true
 #define RANGE_OF(which)                                                                         \
     .kinds = (which) == GP_ANY_RANGE ? KINDS_WITH_COUNTS : KINDS_WITH_THREAD, .values = ranges, \
-    .label = gp_label_text, .is_range = true, .scope = (which)
+    .label = gp_label_text, .is_range = true, .scope = (which),                                 \
+    .filtered_kinds = INSPECTED_LAUNCHES
 
 const struct gp_key gp_keys[] = {
-    {"kernel", "A kernel's name", NULL, NAME_OF(KERNEL), .is_function = true},
+    {"kernel", "A kernel's name", NULL, NAME_OF(KERNEL), .is_function = true,
+     .filtered_kinds = INSPECTED_WORK},
     {"memcpy", "A copy's direction and kinds of memory", NULL, NAME_OF(MEMCPY)},
     {"memset", "A set's kind of memory", NULL, NAME_OF(MEMSET)},
     {"api", "A CUDA call, or the call that launched the work", "(no launch call)", KINDS_WITH_CALL,
@@ -181,6 +186,9 @@ const struct gp_key gp_keys[] = {
     {"allocation", "The line that allocated memory; alone, its peak and what it never freed",
      "(no caller)", KIND(ALLOCATION), allocations, gp_label_site, .names_kind = true,
      .is_required = true},
+    {"access", "With --mem-access, a memory instruction's line; a report of its own", NULL,
+     GP_KIND_BIT(GP_ACCESS), gp_view_instructions, gp_label_instruction,
+     .filtered_kinds = GP_ACCESS_KINDS},
     {"external", "The id that a framework gave the launch", "(no id)", KINDS_WITH_CALL, externals,
      gp_label_external_id, .is_numbered = true},
     {"step", "The iteration of the program's main loop; alone, the steps in order", "(no step)",
@@ -190,17 +198,18 @@ const struct gp_key gp_keys[] = {
     {"shape", "A kernel's grid, block, registers and shared memory", NULL, KIND(KERNEL), shapes,
      gp_label_shape, .is_on_gpu = true},
     {"stream", "The stream that the work ran on", NULL, KINDS_WITH_STREAM, streams, gp_label_stream,
-     .is_on_gpu = true, .is_numbered = true},
+     .filtered_kinds = INSPECTED_WORK, .is_on_gpu = true, .is_numbered = true},
     {"device", "The GPU", NULL,
      KINDS_WITH_STREAM | KIND(ALLOCATION) | KIND(MIGRATION) | KIND(COUNTER), devices,
-     gp_label_device, .is_on_gpu = true, .is_numbered = true},
+     gp_label_device, .filtered_kinds = INSPECTED_WORK, .is_on_gpu = true, .is_numbered = true},
     {"numa", "The GPU's NUMA node; alone, where threads, pages and pinned buffers are", NULL,
      KINDS_WITH_STREAM | KIND(ALLOCATION) | KIND(MIGRATION), gp_view_gpu_nodes, gp_label_node,
      .is_on_gpu = true, .is_numbered = true},
     {"process", "The process", NULL, GP_EVERY_KIND, processes, gp_label_process,
      .is_numbered = true},
     {"thread", "The thread that launched the work, or ran the call or callback", NULL,
-     KINDS_WITH_COUNTS | KIND(NUMA_RUN) | KIND(NUMA_SAMPLE) | KIND(NUMA_TRAFFIC), threads, gp_label_thread, .is_numbered = true},
+     KINDS_WITH_COUNTS | KIND(NUMA_RUN) | KIND(NUMA_SAMPLE) | KIND(NUMA_TRAFFIC), threads,
+     gp_label_thread, .filtered_kinds = INSPECTED_LAUNCHES, .is_numbered = true},
     {"pool", "The thread's name, without a number at its end", NULL, KINDS_WITH_COUNTS,
      .values = gp_pool_values, .label = gp_label_pool},
     {"symbol", "The function, native or Python, that a CPU sample fell in", "(unknown)",

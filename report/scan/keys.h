@@ -29,6 +29,7 @@ struct gp_key {
     bool is_function; // Its labels may be C++ signatures.
     bool is_range;    // It is the name of the innermost range of `scope`.
     enum gp_range_scope scope;
+    gp_kind_set filtered_kinds; // Others that have it, for --filter alone.
 };
 
 // Ends with one that has no name.
@@ -36,6 +37,10 @@ extern const struct gp_key gp_keys[];
 
 // Fails with a usage error that suggests the key that was meant.
 const struct gp_key *gp_find_key(const char *name, struct gp_error *error);
+
+static inline gp_kind_set gp_key_filters(const struct gp_key *key) {
+    return key->kinds | key->filtered_kinds;
+}
 
 static inline bool gp_key_applies(const struct gp_key *key, enum gp_kind kind) {
     return key->kinds & GP_KIND_BIT(kind);

@@ -65,8 +65,9 @@ static void form_clauses(struct gp_selection *selection) {
     for (size_t clause = 0; clause < selection->filters.count; clause++) {
         gp_kind_set kinds = 0;
         for (size_t i = clause; i < selection->filters.count; i++) {
-            kinds |=
-                filters[i].clause == clause && !filters[i].is_negated ? filters[i].key->kinds : 0;
+            kinds |= filters[i].clause == clause && !filters[i].is_negated
+                         ? gp_key_filters(filters[i].key)
+                         : 0;
         }
         selection->kinds &= kinds ? kinds : GP_EVERY_KIND;
     }

@@ -51,3 +51,7 @@ foreach(major 12 13)
     PRIVATE scenario_support fake_cupti${major} ${cmocka_LIBRARY})
   add_test(NAME fake_cupti${major} COMMAND test_fake_cupti${major})
 endforeach()
+
+if(TARGET access_collector)
+  add_subdirectory(sanitizer)
+endif()

@@ -1,0 +1,167 @@
+// Prints each memory instruction's requests and what they cost, the most wasteful first.
+#include <inttypes.h>
+
+#include "access/keys.h"
+#include "access/totals.h"
+#include "gpuperf/text.h"
+#include "gpuperf/views.h"
+#include "table/page.h"
+
+#define ROWS_ON_A_SCREEN 30
+#define UNSEEN                                                                                    \
+    "constant memory, textures, surfaces, bulk and tensor (TMA) copies, barriers in memory, and " \
+    "what tensor cores read by themselves"
+
+static const struct gp_table_column columns[] = {
+    {"requests", "requests", GP_CELL_COUNT, 0, NULL},
+    {"sectors", "sectors", GP_CELL_COUNT, 0, NULL},
+    {"ideal_sectors", NULL, GP_CELL_COUNT, 0, NULL},
+    {"wavefronts", NULL, GP_CELL_COUNT, 0, NULL},
+    {"ideal_wavefronts", NULL, GP_CELL_COUNT, 0, NULL},
+    {"bank_conflicts", "conflicts", GP_CELL_COUNT, 0, NULL},
+    {"efficiency", "of ideal", GP_CELL_PERCENT, 0, NULL},
+    {"threads", NULL, GP_CELL_COUNT, 0, NULL},
+    {"calls", NULL, GP_CELL_COUNT, 0, NULL},
+    {"total_ns", NULL, GP_CELL_DURATION, 0, NULL},
+    {"min_ns", NULL, GP_CELL_DURATION, 0, NULL},
+    {"max_ns", NULL, GP_CELL_DURATION, 0, NULL},
+    {"width", "width", GP_CELL_NUMBER, 2, NULL},
+    {"line", NULL, GP_CELL_NUMBER, 0, NULL},
+    {"offset", NULL, GP_CELL_NUMBER, 0, NULL},
+    {"allocations", NULL, GP_CELL_COUNT, 0, NULL},
+    {"allocation_address", NULL, GP_CELL_NUMBER, 0, NULL},
+    {"allocation_bytes", NULL, GP_CELL_BYTES, 0, NULL},
+    {"space", "space", GP_CELL_TEXT, 0, NULL},
+    {"kind", "kind", GP_CELL_TEXT, 0, NULL},
+    {"file", NULL, GP_CELL_TEXT, 0, NULL},
+    {"function", NULL, GP_CELL_FUNCTION, 0, NULL},
+    {"instruction", NULL, GP_CELL_TEXT, 0, NULL},
+    {"access", "line", GP_CELL_TEXT, 0, NULL},
+    {"opcode", "instruction", GP_CELL_TEXT, 4, NULL},
+    {"allocation", "allocation", GP_CELL_TEXT, 3, NULL},
+    {"kernel", "kernel", GP_CELL_FUNCTION, 1, NULL},
+};
+
+// "#2, 64.0 KiB", then whatever sets it apart.
+static char *describe_allocation(const struct gp_trace *trace,
+                                 const struct gp_access_total *total) {
+    const struct gp_access_row *sum = &total->sum;
+    if (sum->allocation == GP_NULL) {
+        return NULL;
+    }
+    const char *memory = gp_trace_text(trace, sum->memory);
+    bool is_special = memory && strcmp(memory, "Device") != 0;
+    char *more = gp_format(total->allocations > 1 ? " and %" PRId64 " more" : "%.0" PRId64,
+                           total->allocations - 1);
+    char *text = gp_format("#%" PRId64 ", %s%s%s%s", sum->allocation,
+                           gp_show_bytes(sum->allocation_size).text, is_special ? " " : "",
+                           is_special ? memory : "", more);
+    free(more);
+    return text;
+}
+
+// A person is shown the offset beside it, for --instructions.
+static char *describe_opcode(const struct gp_page *page, const struct gp_trace *trace,
+                             const struct gp_access_row *sum) {
+    const struct gp_frame_row *frame = GP_GET(trace, frame, sum->instruction);
+    char *opcode = gp_access_opcode(trace, sum->instruction, sum->space, sum->operation);
+    if (!gp_page_is_text(page) || frame->address == GP_NULL) {
+        return opcode;
+    }
+    char *text = gp_format("0x%04" PRIx64 " %s", frame->address,
+                           frame->instruction == GP_NULL ? "" : opcode);
+    free(opcode);
+    return text;
+}
+
+static void put_total(struct gp_table *table, const struct gp_trace *trace,
+                      const struct gp_access_total *total) {
+    const struct gp_access_row *sum = &total->sum;
+    const struct gp_frame_row *frame = GP_GET(trace, frame, sum->instruction);
+    const int64_t numbers[] = {sum->requests,
+                               sum->sectors,
+                               sum->ideal_sectors,
+                               sum->wavefronts,
+                               sum->ideal_wavefronts,
+                               gp_bank_conflicts(sum),
+                               gp_access_efficiency(sum),
+                               sum->threads,
+                               total->launches,
+                               GP_NULL,
+                               GP_NULL,
+                               GP_NULL,
+                               sum->width,
+                               frame->line,
+                               frame->address,
+                               total->allocations,
+                               sum->allocation_address,
+                               sum->allocation_size};
+    for (size_t i = 0; i < GP_COUNT_OF(numbers); i++) {
+        gp_cell_number(table, numbers[i]);
+    }
+    const int64_t texts[] = {sum->space, sum->operation, frame->file, frame->function,
+                             frame->instruction};
+    for (size_t i = 0; i < GP_COUNT_OF(texts); i++) {
+        gp_cell_string(table, trace, texts[i]);
+    }
+    gp_cell_label(table, trace, gp_label_instruction, sum->instruction);
+    char *opcode = describe_opcode(table->page, trace, sum);
+    char *allocation = describe_allocation(trace, total);
+    gp_cell_text(table, opcode);
+    gp_cell_text(table, allocation);
+    gp_cell_string(table, trace, sum->name);
+    free(allocation);
+    free(opcode);
+}
+
+static void put_footnotes(struct gp_page *page, const struct gp_trace *trace,
+                          const gp_access_totals *totals, size_t shown) {
+    if (page->listing.format == GP_FORMAT_JSON) {
+        gp_json_text(&page->json, "unseen", UNSEEN);
+    }
+    gp_page_gap(page);
+    if (!totals->count) {
+        gp_page_paragraph(page, GP_PLAIN, "No memory accesses match.");
+    } else if (shown < totals->count) {
+        gp_page_paragraph(page, GP_FAINT, "%s more instructions; --limit shows them.",
+                          gp_show_count((int64_t)(totals->count - shown)).text);
+    }
+    bool lacks_lines = false;
+    for (size_t i = 0; i < shown; i++) {
+        lacks_lines |= GP_GET(trace, frame, totals->items[i].sum.instruction)->line == GP_NULL;
+    }
+    if (lacks_lines) {
+        gp_page_paragraph(page, GP_PLAIN, "For lines in place of offsets, compile with -lineinfo.");
+    }
+    gp_page_paragraph(page, GP_FAINT, "Not seen by --mem-access: " UNSEEN ".");
+}
+
+bool gp_has_accesses(const struct gp_trace *trace) {
+    return gp_trace_count(trace, GP_ACCESS_LAUNCH) || gp_trace_count(trace, GP_ACCESS);
+}
+
+bool gp_print_accesses(const struct gp_selection *selection, const struct gp_listing *listing,
+                       struct gp_error *error) {
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    if (!gp_has_accesses(trace)) {
+        return gp_fail(error, "the trace holds no memory accesses; record with --mem-access, and "
+                              "check that any --kernel matches");
+    }
+    gp_access_totals totals = gp_total_accesses(selection);
+    struct gp_page page;
+    gp_page_open(&page, listing, false);
+    size_t limit = listing->limit                                   ? (size_t)listing->limit
+                   : listing->is_terminal && gp_page_is_text(&page) ? ROWS_ON_A_SCREEN
+                                                                    : SIZE_MAX;
+    size_t shown = GP_MIN(totals.count, limit);
+    struct gp_table table =
+        gp_table_begin(&page, "rows", NULL, columns, GP_COUNT_OF(columns), GP_SPARSE_ROWS);
+    for (size_t i = 0; i < shown; i++) {
+        put_total(&table, trace, &totals.items[i]);
+    }
+    gp_table_end(&table);
+    put_footnotes(&page, trace, &totals, shown);
+    gp_page_close(&page);
+    free(totals.items);
+    return true;
+}
