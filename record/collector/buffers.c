@@ -187,3 +187,17 @@ bool buffers_read_held(uint64_t before_round) {
     pthread_mutex_unlock(&collector.harvest.lock);
     return holds_work;
 }
+
+void buffers_write_off(void) {
+    struct buffer_pool *pool = &collector.pool;
+    pthread_mutex_lock(&collector.harvest.lock);
+    pthread_mutex_lock(&pool->lock);
+    for (struct buffer *buffer = pool->lent; buffer; buffer = buffer->next) {
+        pool->allocated_bytes -= buffer->size;
+        finalize_free_later(buffer);
+    }
+    pool->lent = NULL;
+    pool->lent_bytes = 0;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&collector.harvest.lock);
+}

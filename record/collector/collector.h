@@ -93,6 +93,8 @@ void CUPTIAPI buffer_completed(CUcontext context, uint32_t stream, uint8_t *byte
 // Reads in place each buffer that was lent before that round of flushing. Says if any of them holds
 // work that has not finished.
 bool buffers_read_held(uint64_t before_round);
+// Gives up the buffers that a finalized CUPTI has kept.
+void buffers_write_off(void);
 
 // harvest.c and records.c: from CUPTI's records to messages.
 
@@ -205,6 +207,7 @@ bool flusher_start(void);
 void flusher_hurry(void);
 // Collects what is left, within a deadline, and says if it did. Safe in a signal handler.
 bool flusher_finish(void);
+void flusher_count_dropped(void);
 // For the thread itself. Says if work is still running in buffers lent before that round.
 bool flusher_collect_finished(uint64_t before_round);
 

@@ -18,16 +18,16 @@ struct freed {
     void *memory;
 };
 
-static void free_for_cupti(void *memory) {
-    if (!this_thread.is_finalizing) {
-        free(memory);
-        return;
-    }
+void finalize_free_later(void *memory) {
     struct freed *freed = memory ? malloc(sizeof *freed) : NULL;
     if (freed) {
         *freed = (struct freed){collector.finalizer.freed, gp_now_ns(), memory};
         collector.finalizer.freed = freed;
     }
+}
+
+static void free_for_cupti(void *memory) {
+    (this_thread.is_finalizing ? finalize_free_later : free)(memory);
 }
 
 static void *choose_binding(const char *symbol, void *own_definition) {
@@ -71,18 +71,28 @@ static bool is_safe_now(const struct attachment *attachment) {
            !finalizer->threads_in_calls && !attachment->user_count;
 }
 
+// cuptiFinalize hands no buffer back, and a flush's record of its own overhead would borrow one.
+static void finalize(void) {
+    const struct cupti_api *cupti = &collector.cupti;
+    modules_rebind((const void *)cupti->Finalize, choose_binding);
+    cupti->ActivityDisable(CUPTI_ACTIVITY_KIND_OVERHEAD);
+    cupti->ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    this_thread.is_finalizing = true;
+    cupti->Finalize();
+    this_thread.is_finalizing = false;
+    buffers_write_off();
+    attachment_on_detached();
+}
+
 // The lock keeps the collector's own thread out of CUPTI. If that has it, a later call will do.
 static void try_to_finalize(struct attachment *attachment) {
     if (pthread_mutex_trylock(&collector.steering.lock) != 0) {
         return;
     }
-    modules_rebind((const void *)collector.cupti.Finalize, choose_binding);
+
     attachment->is_usable = false;
     if (is_safe_now(attachment)) {
-        this_thread.is_finalizing = true;
-        collector.cupti.Finalize();
-        this_thread.is_finalizing = false;
-        attachment_on_detached();
+        finalize();
     } else {
         attachment->is_usable = true;
     }

@@ -30,13 +30,19 @@ static void pause_for(int64_t ns) {
     nanosleep(&pause, NULL);
 }
 
-static void flush(uint32_t flags) {
+// What CUPTI drops between windows is no loss.
+void flusher_count_dropped(void) {
     size_t dropped = 0;
-    collector.flusher.round++;
-    collector.cupti.ActivityFlushAll(flags);
-    if (!collector.cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped)) {
+    if (!collector.cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped) &&
+        (windows_are_open() || collector.attachment.is_draining)) {
         link_count_loss(GP_LOSS_CUPTI_DROPPED, dropped);
     }
+}
+
+static void flush(uint32_t flags) {
+    collector.flusher.round++;
+    collector.cupti.ActivityFlushAll(flags);
+    flusher_count_dropped();
 }
 
 static bool clock_is_ours(void) {

@@ -92,6 +92,9 @@ int64_t steering_turn(void) {
     attachment_attach(wish.level);
     // Attaching takes a while, and the window's time may have passed.
     if (wish.is_open && !windows_are_open() && gp_now_ns() < wish.until_ns) {
+        if (collector.attachment.level == LEVEL_TRACING) {
+            flusher_count_dropped();
+        }
         windows_open(steering->order.cause, wish.first_step);
     }
     if (atomic_exchange(&steering->served, asked) != asked) {

@@ -72,6 +72,8 @@ bool finalize_has_seen_overlap(void);
 // For a thread's outermost call. CUPTI may be gone once the second returns.
 void finalize_on_call_entered(void);
 void finalize_on_call_left(bool has_waited);
+// Under the steering's lock.
+void finalize_free_later(void *memory);
 // Frees what CUPTI gave up long enough ago.
 void finalize_release_memory(void);
 

@@ -29,7 +29,7 @@ class Steered(Running):
         assert self.recorder.stdout.readline() == "done\n"
 
     def await_detaching(self):
-        wait_for(lambda: self.request(0) or self.states() == ["dormant"])
+        wait_for(lambda: self.request(1) or self.states() == ["dormant"])
 
     def cupti(self):
         print("cupti", file=self.recorder.stdin, flush=True)
@@ -240,6 +240,7 @@ def test_a_client_that_sends_nonsense_or_nothing_holds_no_one_up(tmp_path):
         late.connect(control_address(run))
 
 
+@pytest.mark.filterwarnings("ignore:.*use of fork")
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs to become another user")
 def test_another_user_is_hung_up_on(tmp_path):
     run = Steered(tmp_path)

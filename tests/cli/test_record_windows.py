@@ -121,6 +121,7 @@ def finish_after_plan(run):
     return run.finish()
 
 
+@fake_only
 def test_timed_windows_keep_to_their_times_and_the_command_runs_on(tmp_path):
     options = ["--delay", "400ms", "--duration", "300ms", "--repeat", "3"]
     trace = finish_after_plan(Running(tmp_path, "steady", options=options))

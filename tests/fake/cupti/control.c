@@ -76,8 +76,15 @@ bool shut_down(void) {
     return true;
 }
 
-/* Every setting is forgotten too. */
+static void CUPTIAPI keep_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
+                                 size_t used) {
+    (void)context, (void)stream, (void)bytes, (void)size, (void)used;
+}
+
+/* Every setting is forgotten too. No buffer is handed back, and its own overhead is dropped. */
 CUptiResult cuptiFinalize(void) {
+    tracer.complete_buffer = keep_buffer;
+    tracer.dropped += tracer.kinds[CUPTI_ACTIVITY_KIND_OVERHEAD];
     if (shut_down()) {
         for (int attribute = 0; attribute < ATTRIBUTE_LIMIT; attribute++) {
             tracer.attributes[attribute] =
