@@ -21,7 +21,9 @@ def browse(*arguments, **more):
 def test_the_overview_has_the_gpu_and_three_lists_and_q_restores_the_terminal(basic):
     with browse(basic) as terminal:
         screen = terminal.expect("q quit")
-        assert in_order(screen, "GPU 0", "█", "Overview", "10 kernels", "5 copies", "API calls")
+        assert in_order(
+            screen, "GPU 0", "\nbusy", "Overview", "10 kernels", "5 copies", "API calls"
+        )
         inverted = [line for line in terminal.text("-e").splitlines() if re.search(r"\b7m", line)]
         assert ["Overview" in inverted[0], "spin" in inverted[1], len(inverted)] == [True, True, 2]
         terminal.press("?")
@@ -108,7 +110,7 @@ def test_names_stay_text(tmp_path):
 
 def test_a_terminal_with_no_description_and_no_unicode_still_works(basic):
     with browse(basic, variables={"TERM": "never-heard-of", "LC_ALL": "C"}) as terminal:
-        assert terminal.expect("q quit", "#").isascii()
+        assert terminal.expect("q quit", "\nbusy").isascii()
         terminal.press("Right", "Right", "Down")
         terminal.expect("2 sets", without=["10 kernels"])
         terminal.press("q")
