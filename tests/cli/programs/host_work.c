@@ -1,5 +1,5 @@
-// Work on the host whose amounts are known, for the tests of --cpu and -e. It is built with no frame
-// pointers. Each argument names a piece of work; the table at the end lists them.
+// Work on the host whose amounts are known, for the tests of --cpu and -e. It is built with no
+// frame pointers. Each argument names a piece of work; the table at the end lists them.
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -242,5 +242,5 @@ int main(int count, char **arguments) {
             }
         }
     }
-    return 0;
+    _exit(0); // A leak checker would start a process of its own.
 }

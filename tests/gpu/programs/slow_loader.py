@@ -3,10 +3,9 @@
 import sys
 
 import torch
-from torch.utils.data import DataLoader, Dataset
 
 
-class Slow(Dataset):  # type: ignore[misc]
+class Slow:
     def __len__(self) -> int:
         return 4 * 60
 
@@ -16,7 +15,7 @@ class Slow(Dataset):  # type: ignore[misc]
 
 
 def main() -> None:
-    loader = DataLoader(Slow(), batch_size=4, num_workers=int(sys.argv[1]))
+    loader = torch.utils.data.DataLoader(Slow(), batch_size=4, num_workers=int(sys.argv[1]))
     model = torch.nn.Linear(1024, 1024).cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-9)
     for batch in loader:  # fetch
