@@ -141,6 +141,7 @@ add_library(report STATIC
   screens/watch.c
   stacks/advice.c
   stacks/allocations.c
+  stacks/autograd.c
   stacks/backward.c
   stacks/external.c
   stacks/frames.c

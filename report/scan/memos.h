@@ -6,6 +6,7 @@
 #include "gpuperf/selection.h"
 
 enum gp_memo_slot {
+    GP_MEMO_AUTOGRAD,
     GP_MEMO_COVERAGE,
     GP_MEMO_EVENTS,
     GP_MEMO_ORIGINS,

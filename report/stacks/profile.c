@@ -104,6 +104,13 @@ const char *gp_profile_advice(const struct gp_selection *selection) {
                                                        : gp_missing_stacks_advice(trace);
 }
 
+static void replace_paths(struct gp_profile *profile, const struct gp_profile *other) {
+    gp_paths_free(&profile->paths);
+    free(profile->weights.items);
+    profile->paths = other->paths;
+    profile->weights = other->weights;
+}
+
 void gp_invert_profile(struct gp_profile *profile) {
     struct gp_profile inverted = {0};
     const struct gp_path *paths = profile->paths.all.items;
@@ -116,10 +123,24 @@ void gp_invert_profile(struct gp_profile *profile) {
             add_weight(&inverted, turned, profile->weights.items[i]);
         }
     }
-    gp_paths_free(&profile->paths);
-    free(profile->weights.items);
-    profile->paths = inverted.paths;
-    profile->weights = inverted.weights;
+    replace_paths(profile, &inverted);
+}
+
+void gp_drop_nameless_frames(struct gp_profile *profile) {
+    struct gp_profile kept = {0};
+    int64_t *moved = gp_allocate(profile->paths.all.count + 1, sizeof *moved);
+    for (size_t i = 0; i < profile->paths.all.count; i++) {
+        struct gp_path path = profile->paths.all.items[i];
+        const struct gp_profile_frame *frame = &profile->frames.items[path.frame];
+        bool is_nameless = frame->is_library && strncmp(frame->description.function, "0x", 2) == 0;
+        moved[i] = path.parent == GP_NULL ? GP_NULL : moved[path.parent];
+        if (!is_nameless || profile->weights.items[i].calls) {
+            moved[i] = gp_paths_extend(&kept.paths, moved[i], path.frame);
+            add_weight(&kept, moved[i], profile->weights.items[i]);
+        }
+    }
+    free(moved);
+    replace_paths(profile, &kept);
 }
 
 void gp_profile_free(struct gp_profile *profile) {

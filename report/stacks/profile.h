@@ -27,6 +27,8 @@ struct gp_profile gp_make_profile(const struct gp_selection *selection, const bo
 const char *gp_profile_advice(const struct gp_selection *selection);
 // Turns every stack round, so that the work's name is outermost.
 void gp_invert_profile(struct gp_profile *profile);
+// Takes out the libraries' frames that are only an address, unless a stack ends there.
+void gp_drop_nameless_frames(struct gp_profile *profile);
 void gp_profile_free(struct gp_profile *profile);
 
 // "step (train.py:212)". A brief one is without return type, parameters and template arguments.

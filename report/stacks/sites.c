@@ -4,6 +4,7 @@
 #include "host/symbols.h"
 #include "scan/join.h"
 #include "scan/memos.h"
+#include "stacks/autograd.h"
 #include "stacks/backward.h"
 #include "steps/steps.h"
 
@@ -27,6 +28,7 @@ static struct blame find_blame(struct gp_view *view) {
     memcpy(blame.places.stacks, gp_view_call(view, GP_FIELD(api, stack)), size);
     gp_places_move_to_origins(&blame.places, view);
     gp_places_move_to_forward(&blame.places, view, blame.is_backward);
+    gp_places_move_to_backward_call(&blame.places, view, blame.is_backward);
     return blame;
 }
 

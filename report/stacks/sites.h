@@ -1,9 +1,9 @@
 // The code that is to blame for a call or a piece of GPU work: its whole stack, and its site.
 //
 // Blame starts at the row's call. It moves from a replayed graph node to the call that captured the
-// node, and from a backward operator to its forward one. The stack is the one recorded there, or
-// else the ranges that were open. The site is the innermost frame in the user's own code, or else
-// the outermost operator.
+// node, and from a backward operator to its forward one or else to the call of backward(). The
+// stack is the one recorded there, or else the ranges that were open. The site is the innermost
+// frame in the user's own code, or else the outermost operator.
 #ifndef GPUPERF_STACKS_SITES_H
 #define GPUPERF_STACKS_SITES_H
 

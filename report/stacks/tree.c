@@ -179,6 +179,9 @@ static void put_rows(struct gp_table *table, const struct tree *tree) {
 void gp_print_tree(const struct gp_selection *selection, bool is_bottom_up,
                    const struct gp_listing *listing) {
     struct tree tree = {.profile = gp_make_profile(selection, NULL)};
+    if (listing->format == GP_FORMAT_TABLE) {
+        gp_drop_nameless_frames(&tree.profile);
+    }
     if (is_bottom_up) {
         gp_invert_profile(&tree.profile);
     }

@@ -101,6 +101,10 @@ def test_a_backward_kernel_is_charged_to_its_forward_line(trace_of):
     assert {("module", "Net.first"), ("operator", "aten::tanh")} <= ranges
 
 
+def test_without_operators_a_backward_kernel_is_charged_to_the_call_of_backward(trace_of):
+    assert values(trace_of("torch"), "caller", "tanh_backward") == {line_of(TORCH, "# backward")}
+
+
 def test_a_replayed_node_has_the_range_it_was_captured_in_without_stacks(trace_of):
     assert values(trace_of("torch-no-stacks"), "range", "cos_kernel") == {"captured"}
 

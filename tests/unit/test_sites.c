@@ -1,6 +1,6 @@
 // Which line, stack, range and external id a kernel is given.
 #include "made_program.h"
-#include "stacks/sites.h"
+#include "stacks/profile.h"
 
 static int64_t push(struct made_program *program, int64_t parent, const char *function,
                     const char *file, int64_t line, bool is_user) {
@@ -159,6 +159,51 @@ static void gradients_summed_after_a_backward_operator_have_its_forward_line(voi
     program_free(&program);
 }
 
+static void call_backward(struct made_program *program, int thread, int64_t line) {
+    at_line(program, "/src/train.py", line);
+    int64_t entry =
+        push(program, program->stack, "backward", "/lib/torch/autograd/__init__.py", 374, false);
+    program->stack = push(program, entry, "ones_like", NULL, GP_NULL, false);
+    program->thread = program->threads[thread];
+    program_launch(program, "fill", 5);
+}
+
+static void launch_from_engine(struct made_program *program) {
+    program->stack =
+        push(program, GP_NULL, "torch::autograd::Engine::thread_main()", NULL, GP_NULL, false);
+    program->thread = program->threads[1];
+    program_launch(program, "k", 5);
+}
+
+static void without_operators_a_backward_kernel_has_the_line_that_waits_for_it(void **state) {
+    (void)state;
+    struct made_program program = program_begin();
+    launch_from_engine(&program);
+    for (int line = 1; line <= 2; line++) {
+        call_backward(&program, 0, line);
+        launch_from_engine(&program);
+    }
+    at_line(&program, "/src/train.py", 3);
+    program.thread = program.threads[0];
+    program_launch(&program, "k", 5);
+    launch_from_engine(&program);
+    program_finish(&program, NULL);
+    expect(&program, "caller", "|train.py:1|train.py:1|train.py:2|train.py:2|train.py:3||");
+    program_free(&program);
+}
+
+static void a_backward_kernel_has_no_line_while_two_are_waiting(void **state) {
+    (void)state;
+    struct made_program program = program_begin();
+    call_backward(&program, 0, 1);
+    call_backward(&program, 1, 2);
+    program.threads[1] = gp_define(program.writer, &GP_ROW(thread, .process = program.process));
+    launch_from_engine(&program);
+    program_finish(&program, NULL);
+    expect(&program, "caller", "train.py:1|train.py:2||");
+    program_free(&program);
+}
+
 static void python_ranges_and_then_operators_serve_as_frames(void **state) {
     (void)state;
     struct made_program program = program_begin();
@@ -174,6 +219,24 @@ static void python_ranges_and_then_operators_serve_as_frames(void **state) {
     program_finish(&program, NULL);
     expect(&program, "caller", "train.py:20|aten::to|");
     expect(&program, NULL, "aten::addmm<aten::linear<forward<step<|aten::copy_<aten::to<|");
+    program_free(&program);
+}
+
+static void branches_that_differ_only_in_a_librarys_addresses_can_be_joined(void **state) {
+    (void)state;
+    struct made_program program = program_begin();
+    int64_t line = push(&program, GP_NULL, "main", "/src/main.c", 1, true);
+    for (int i = 0; i < 2; i++) {
+        program.stack = push(&program, line, NULL, NULL, GP_NULL, false);
+        program_launch(&program, "k", 5);
+    }
+    program_finish(&program, NULL);
+    struct gp_profile profile = gp_make_profile(program.selection, NULL);
+    assert_int_equal(profile.paths.all.count, 5);
+    gp_drop_nameless_frames(&profile);
+    assert_int_equal(profile.paths.all.count, 2);
+    assert_int_equal(profile.weights.items[1].ns, 10);
+    gp_profile_free(&profile);
     program_free(&program);
 }
 
@@ -196,7 +259,10 @@ int main(void) {
         cmocka_unit_test(a_graph_node_has_the_line_and_range_that_captured_it),
         cmocka_unit_test(a_backward_kernel_has_the_line_of_its_forward_operator),
         cmocka_unit_test(gradients_summed_after_a_backward_operator_have_its_forward_line),
+        cmocka_unit_test(without_operators_a_backward_kernel_has_the_line_that_waits_for_it),
+        cmocka_unit_test(a_backward_kernel_has_no_line_while_two_are_waiting),
         cmocka_unit_test(python_ranges_and_then_operators_serve_as_frames),
+        cmocka_unit_test(branches_that_differ_only_in_a_librarys_addresses_can_be_joined),
         cmocka_unit_test(work_has_the_external_id_of_its_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
