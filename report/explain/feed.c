@@ -10,10 +10,7 @@ static bool precedes(const struct gp_items *a, const struct gp_items *b) {
                                       : a->next->start_ns < b->next->start_ns;
 }
 
-static void open_chunk(struct gp_feed *feed, struct gp_queue *queue,
-                       const struct gp_waiting_chunk *chunk) {
-    struct gp_items cursor =
-        chunk->is_decoded ? chunk->rows : gp_decode_items(feed->decoder, feed->piece, chunk->chunk);
+static void add_cursor(struct gp_queue *queue, struct gp_items cursor) {
     if (!cursor.items) {
         return;
     }
@@ -26,7 +23,21 @@ static void open_chunk(struct gp_feed *feed, struct gp_queue *queue,
     heap[at] = cursor;
 }
 
-// Opens every chunk that may hold the next row. Chunks with no ids come one at a time.
+// Left to the end, a stray would hold the horizon back, and all later work would have to be kept.
+static void open_stray_if_due(struct gp_feed *feed, struct gp_queue *queue) {
+    while (!queue->open_stray && queue->strays_opened < queue->strays.count) {
+        const struct gp_chunk *chunk = queue->strays.items[queue->strays_opened];
+        if (queue->cursors.count && chunk->first_ns > queue->cursors.items->next->start_ns) {
+            return;
+        }
+        queue->strays_opened++;
+        struct gp_items rows = gp_decode_items(feed->decoder, feed->piece, chunk);
+        queue->open_stray = rows.items;
+        add_cursor(queue, rows);
+    }
+}
+
+// Opens every chunk that may hold the next row.
 static void find_head(struct gp_feed *feed, struct gp_queue *queue) {
     while (queue->opened < queue->chunks.count) {
         const struct gp_waiting_chunk *next = &queue->chunks.items[queue->opened];
@@ -34,8 +45,11 @@ static void find_head(struct gp_feed *feed, struct gp_queue *queue) {
             break;
         }
         queue->opened++;
-        open_chunk(feed, queue, next);
+        add_cursor(queue, next->is_decoded
+                              ? next->rows
+                              : gp_decode_items(feed->decoder, feed->piece, next->chunk));
     }
+    open_stray_if_due(feed, queue);
     queue->head = queue->cursors.count ? queue->cursors.items->next : NULL;
 }
 
@@ -54,6 +68,7 @@ static void sift_down(struct gp_items *heap, size_t count) {
 void gp_feed_advance(struct gp_feed *feed, struct gp_queue *queue) {
     struct gp_items *heap = queue->cursors.items;
     if (++heap->next == heap->end) {
+        queue->open_stray = heap->items == queue->open_stray ? NULL : queue->open_stray;
         free(heap->items);
         *heap = heap[--queue->cursors.count];
     }
@@ -68,6 +83,12 @@ static int compare_chunks(const void *left, const void *right) {
                                       : GP_COMPARE(a->earliest_ns, b->earliest_ns);
 }
 
+static int compare_strays(const void *left, const void *right) {
+    const struct gp_chunk *const *a = left;
+    const struct gp_chunk *const *b = right;
+    return GP_COMPARE((*a)->first_ns, (*b)->first_ns);
+}
+
 // Chunks whose ids are all below `from_id` are left out.
 static void open_queue(struct gp_feed *feed, struct gp_queue *queue, gp_kind_set kinds,
                        int64_t from_id) {
@@ -80,14 +101,20 @@ static void open_queue(struct gp_feed *feed, struct gp_queue *queue, gp_kind_set
                 chunk->most_correlation >= from_id &&
                 chunk->least_correlation <= feed->piece.last_id &&
                 (queue != &feed->work || gp_selection_wants(setting->selection, chunk));
-            int64_t id = chunk->least_correlation == GP_NULL ? INT64_MAX : chunk->least_correlation;
-            if (is_wanted && chunk->first_ns != GP_NULL) {
+            int64_t id = chunk->least_correlation;
+            if (!is_wanted || chunk->first_ns == GP_NULL) {
+                continue;
+            }
+            if (id == GP_NULL) {
+                GP_PUSH(queue->strays, chunk);
+            } else {
                 GP_PUSH(queue->chunks, (struct gp_waiting_chunk){.chunk = chunk,
                                                                  .least_id = id,
                                                                  .earliest_ns = chunk->first_ns});
             }
         }
     }
+    gp_sort(queue->strays.items, queue->strays.count, sizeof(struct gp_chunk *), compare_strays);
     struct gp_waiting_chunk *chunks = queue->chunks.items;
     gp_sort(chunks, queue->chunks.count, sizeof *chunks, compare_chunks);
     for (size_t i = queue->chunks.count; i-- > 1;) {
@@ -115,6 +142,7 @@ static void close_queue(struct gp_queue *queue) {
     }
     free(queue->cursors.items);
     free(queue->chunks.items);
+    free(queue->strays.items);
 }
 
 void gp_feed_close(struct gp_feed *feed) {
@@ -128,6 +156,9 @@ int64_t gp_feed_horizon_ns(const struct gp_feed *feed) {
     int64_t horizon_ns = work->opened < work->chunks.count
                              ? work->chunks.items[work->opened].earliest_ns
                              : INT64_MAX;
+    if (work->strays_opened < work->strays.count) {
+        horizon_ns = GP_MIN(horizon_ns, work->strays.items[work->strays_opened]->first_ns);
+    }
     for (size_t i = 0; i < work->cursors.count; i++) {
         horizon_ns = GP_MIN(horizon_ns, work->cursors.items[i].next->earliest_ns);
     }

@@ -16,6 +16,10 @@ struct gp_waiting_chunk {
 struct gp_queue {
     GP_ARRAY(struct gp_waiting_chunk) chunks;
     size_t opened;
+    // Chunks in which no row has an id, in order of time. They are fitted in by time.
+    GP_ARRAY(const struct gp_chunk *) strays;
+    size_t strays_opened;
+    const struct gp_item *open_stray;  // The items of the one that is being taken, or NULL.
     GP_ARRAY(struct gp_items) cursors; // A heap.
     const struct gp_item *head;        // The next row, or NULL after the last.
 };

@@ -1,4 +1,5 @@
 // How explain splits a GPU's span, and what it blames idle time on. rehearsal.h gives the timings.
+#include "explain/feed.h"
 #include "explain/words.h"
 #include "rehearsal.h"
 
@@ -222,6 +223,31 @@ static void work_with_no_call_leaves_its_gap_unknown(void **state) {
     assert_int_equal(split_of(run, NULL)->idle_ns[GP_IDLE_UNKNOWN], 900 * US);
 }
 
+// Whatever is fed ahead of the horizon has to be kept in memory.
+static void chunks_with_no_ids_are_fed_in_their_turn(void **state) {
+    struct rehearsal *run = *state;
+    int64_t count = 6 * (int64_t)GP_CHUNK_ROWS;
+    for (int64_t i = 0; i < count; i++) {
+        gp_write(run->writer, run->process,
+                 &GP_ROW(kernel, .start = 10 * i, .duration = 4, .stream = run->streams[0],
+                         .correlation = i / GP_CHUNK_ROWS % 3 == 2 ? i : GP_NULL));
+    }
+    assert_int_equal(split_of(run, NULL)->part_ns[GP_PART_COMPUTE], 4 * count);
+    const struct gp_setting *setting = &run->explanation->setting;
+    struct gp_item_decoder *decoder = gp_item_decoder_create(setting);
+    struct gp_feed feed;
+    gp_feed_open(&feed, setting, decoder, gp_whole_process(run->process));
+    for (int64_t i = 0; i < count; i++) {
+        assert_int_equal(gp_feed_horizon_ns(&feed), 10 * i);
+        assert_int_equal(feed.work.head->start_ns, 10 * i);
+        assert_in_range(feed.work.cursors.count, 1, 2);
+        gp_feed_advance(&feed, &feed.work);
+    }
+    assert_null(feed.work.head);
+    gp_feed_close(&feed);
+    gp_item_decoder_free(decoder);
+}
+
 static void a_stretch_of_time_clips_the_work(void **state) {
     struct rehearsal *run = *state;
     launch(run, "work", 1000); // 15 to 1015
@@ -320,6 +346,7 @@ int main(void) {
         TEST(waiting_for_an_event_is_not_the_hosts_fault),
         TEST(a_delay_that_nothing_explains_is_unknown),
         TEST(work_with_no_call_leaves_its_gap_unknown),
+        TEST(chunks_with_no_ids_are_fed_in_their_turn),
         TEST(a_stretch_of_time_clips_the_work),
         TEST(time_that_was_not_recorded_is_not_idle),
         TEST(a_long_random_program_adds_up_and_its_savings_fit_in_its_waste),
