@@ -5,6 +5,8 @@
 
 // A row reaches the history within this of its end, unless CUPTI holds it back.
 #define LATENESS_NS (5 * GP_SECOND)
+// Sifting more than this at once would keep the recorder from draining.
+#define MOST_SPARE_BYTES (256 << 10)
 
 void gp_history_start(struct gp_history *history, struct gp_targets *targets, int64_t most_bytes) {
     *history = (struct gp_history){.journal = targets->journal,
@@ -131,9 +133,7 @@ static void sift_allocations(struct sifting *sifting) {
     }
     gp_sort(changes.items, changes.count, sizeof *changes.items, compare_allocations);
     int64_t freeing = gp_catalogue_find_text(sifting->history->catalogue, GP_FREE, strlen(GP_FREE));
-    for (size_t i = 0; i < changes.count; i++) {
-        gp_keep_allocation(sifting->kept, &changes.items[i], changes.items[i].name == freeing);
-    }
+    gp_keep_allocations(sifting->kept, changes.items, changes.count, freeing);
     free(changes.items);
 }
 
@@ -217,11 +217,12 @@ bool gp_history_is_swollen(const struct gp_history *history) {
            history->tidy_step;
 }
 
-// How many of the oldest chunks go. One that is too large goes well under its limit, so that it is
-// not trimmed again at once.
+// How many of the oldest chunks go. One that is too large goes some way under its limit, so that it
+// is not trimmed again at once.
 static size_t count_leaving(const struct gp_history *history, int64_t before_ns) {
     int64_t bytes = history->bytes;
-    int64_t most_bytes = bytes > history->most_bytes ? history->most_bytes / 8 * 7 : bytes;
+    int64_t spare_bytes = GP_MIN(history->most_bytes / 8, MOST_SPARE_BYTES);
+    int64_t most_bytes = bytes > history->most_bytes ? history->most_bytes - spare_bytes : bytes;
     size_t count = 0;
     while (count < history->chunks.count &&
            (bytes > most_bytes || history->chunks.items[count]->arrived_ns < before_ns)) {

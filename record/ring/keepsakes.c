@@ -72,18 +72,25 @@ void gp_keepsakes_hear(struct gp_keepsakes *kept, const struct gp_timed_rows *ro
     }
 }
 
-void gp_keep_allocation(struct gp_keepsakes *kept, const struct gp_allocation_row *row,
-                        bool is_free) {
-    gp_pending_remove(&kept->allocations, row->address);
-    if (is_free) {
-        return;
+void gp_keep_allocations(struct gp_keepsakes *kept, const struct gp_allocation_row *rows,
+                         size_t count, int64_t free_name) {
+    for (size_t i = 0; i < count; i++) {
+        gp_pending_remove(&kept->allocations, rows[i].address);
+        bool has_room = kept->allocations.offsets.count < MOST_ALLOCATIONS;
+        if (rows[i].name != free_name && has_room) {
+            memcpy(gp_pending_at(&kept->allocations, rows[i].address, sizeof *rows), &rows[i],
+                   sizeof *rows);
+        }
+        kept->lacks_allocations |= !has_room;
     }
-    if (kept->allocations.offsets.count >= MOST_ALLOCATIONS) {
-        kept->lacks_allocations = true;
-        return;
+    // Most are freed again at once, and their calls are not worth keeping.
+    for (size_t i = 0; i < count; i++) {
+        if (gp_map_find(&kept->allocations.offsets, rows[i].address)) {
+            const struct gp_allocation_row *live =
+                gp_pending_at(&kept->allocations, rows[i].address, sizeof *rows);
+            gp_keepsakes_want_call(kept, live->correlation, live->start);
+        }
     }
-    memcpy(gp_pending_at(&kept->allocations, row->address, sizeof *row), row, sizeof *row);
-    gp_keepsakes_want_call(kept, row->correlation, row->start);
 }
 
 // Two different rows get the same key about once in 2^64 times.

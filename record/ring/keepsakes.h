@@ -35,8 +35,8 @@ void gp_keepsakes_want_call(struct gp_keepsakes *kept, int64_t correlation, int6
 
 // Each takes what is worth keeping of rows that are leaving the ring. Allocations come in order of
 // time, and first, since they say which calls are wanted; and calls come before ranges.
-void gp_keep_allocation(struct gp_keepsakes *kept, const struct gp_allocation_row *row,
-                        bool is_free);
+void gp_keep_allocations(struct gp_keepsakes *kept, const struct gp_allocation_row *rows,
+                         size_t count, int64_t free_name);
 void gp_keep_level(struct gp_keepsakes *kept, const struct gp_counter_row *row);
 void gp_keep_call(struct gp_keepsakes *kept, const struct gp_api_row *row);
 void gp_keep_range(struct gp_keepsakes *kept, const struct gp_range_row *row);

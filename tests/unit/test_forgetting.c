@@ -73,9 +73,10 @@ static void the_graphs_longest_without_a_replay_lose_their_origins_first(void **
 static void a_freed_allocation_takes_its_call_and_that_calls_range_along(void **state) {
     (void)state;
     struct gp_keepsakes *kept = gp_keepsakes_create(0);
+    const int64_t free_name = 1;
     struct gp_allocation_row block =
         GP_ROW(allocation, .start = 11, .correlation = 5, .address = 8);
-    gp_keep_allocation(kept, &block, false);
+    gp_keep_allocations(kept, &block, 1, free_name);
     gp_keep_call(kept, &GP_ROW(api, .start = 10, .correlation = 5, .thread = 1));
     gp_keep_call(kept, &GP_ROW(api, .start = 30, .correlation = 6, .thread = 1));
     gp_keep_range(kept, &GP_ROW(range, .start = 5, .duration = 10, .thread = 1));
@@ -86,7 +87,8 @@ static void a_freed_allocation_takes_its_call_and_that_calls_range_along(void **
     gp_keepsakes_visit(kept, count_row, counts);
     assert_true(counts[GP_ALLOCATION] == 1 && counts[GP_API] == 1 && counts[GP_RANGE] == 1);
 
-    gp_keep_allocation(kept, &block, true);
+    block.name = free_name;
+    gp_keep_allocations(kept, &block, 1, free_name);
     tidy(kept, 200);
     assert_int_equal(gp_keepsakes_count(kept), 0);
     gp_keepsakes_free(kept);
