@@ -64,6 +64,11 @@ static int compare_groups(const void *left, const void *right, void *context) {
         order = GP_COMPARE(gp_sum_of(groups, gp_group_at(groups, b), tie_breaks[i]).total,
                            gp_sum_of(groups, gp_group_at(groups, a), tie_breaks[i]).total);
     }
+    const struct gp_events *events = report->spec.plan.events;
+    for (size_t i = 0; !order && events && i < events->count; i++) {
+        order = GP_COMPARE(figure(report, b, &events->metrics[i]),
+                           figure(report, a, &events->metrics[i]));
+    }
     for (size_t key = 0; !order && key < report->spec.plan.key_count; key++) {
         order = compare_key(report, key, a, b);
     }

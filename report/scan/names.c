@@ -26,9 +26,17 @@ static const char *back_to(const char *name, const char *end, const char *stops)
     return end;
 }
 
+// Where a member function's qualifiers begin, as in "f() const &"; or else the name's end.
+static const char *qualifiers_of(const char *name) {
+    const char *after = strrchr(name, ')');
+    after = after ? after + 1 : name;
+    const char *rest = strncmp(after, " const", 6) == 0 ? after + 6 : after;
+    return rest[strspn(rest, " &")] ? name + strlen(name) : after;
+}
+
 struct gp_name_parts gp_split_name(const char *name) {
     const char *end = name + strlen(name);
-    const char *parameters = opening_of(name, end, '(', ')');
+    const char *parameters = opening_of(name, qualifiers_of(name), '(', ')');
     parameters = parameters ? parameters : end;
     const char *templates = opening_of(name, parameters, '<', '>');
     templates = templates ? templates : parameters;

@@ -85,6 +85,16 @@ static void functions_of_one_name_in_two_files_are_two_symbols(void **state) {
                         "forward,model.py,100,300\n");
 }
 
+static void a_const_member_function_keeps_its_name_on_a_narrow_screen(void **state) {
+    struct scene *scene = *state;
+    add_sample(scene, 0, 0,
+               stack_of(scene, GP_NULL,
+                        "c10::impl::OperatorEntry::hasKernel(c10::DispatchKeySet, c10::Dispatcher "
+                        "const&) const",
+                        "a.cpp", 1));
+    assert_has_text(ANSWER(scene, .sort = "symbol", .width = 70), "hasKernel");
+}
+
 // What the first thread did from 1000 to 2000.
 static void assert_doings(struct scene *scene, const char *expected) {
     const struct gp_trace *trace = trace_of_scene(scene);
@@ -142,6 +152,7 @@ int main(void) {
         SCENE_TEST(events_that_count_different_code_give_no_ipc),
         SCENE_TEST(a_refused_event_says_so_and_the_next_one_ranks),
         SCENE_TEST(functions_of_one_name_in_two_files_are_two_symbols),
+        SCENE_TEST(a_const_member_function_keeps_its_name_on_a_narrow_screen),
         SCENE_TEST(waits_count_for_the_part_within_the_delay),
         SCENE_TEST(time_that_no_sample_stands_for_is_given_to_no_function),
         SCENE_TEST(nothing_is_said_of_a_thread_that_was_not_watched),
