@@ -158,6 +158,7 @@ static void merge_group(struct gp_group *into, const struct gp_group *from, size
     into->min_ns = GP_MIN(into->min_ns, from->min_ns);
     into->max_ns = GP_MAX(into->max_ns, from->max_ns);
     gp_histogram_merge(&into->spread, &from->spread);
+    gp_histogram_merge(&into->delays, &from->delays);
     if (from->least_node_runs) {
         gp_count_node_runs(into, from->least_node, from->least_node_runs);
     }
@@ -194,6 +195,7 @@ struct gp_groups gp_group_rows(const struct gp_selection *selection, const struc
 void gp_groups_free(struct gp_groups *groups) {
     for (size_t i = 0; i < groups->count; i++) {
         free(gp_group_at(groups, i)->spread.items);
+        free(gp_group_at(groups, i)->delays.items);
     }
     free(groups->groups.bytes);
     free(groups->values.items);

@@ -50,7 +50,6 @@ static inline void gp_sum_add(struct gp_sum *sum, int64_t value) {
 enum gp_sum_name {
     GP_SUM_TIME,
     GP_SUM_LAUNCH,
-    GP_SUM_DELAY,
     GP_SUM_CALLS_FOUND,
     GP_SUM_BYTES,
     GP_SUM_TIMED_BYTES, // These two are of the rows that have both bytes and a duration.
@@ -71,6 +70,7 @@ struct gp_group {
     int64_t min_ns;
     int64_t max_ns;
     struct gp_histogram spread;
+    struct gp_histogram delays;
     // Each replay of a graph runs each node once, so one node's runs count the replays.
     int64_t least_node;
     int64_t least_node_runs;

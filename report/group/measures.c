@@ -6,13 +6,13 @@
 #include "occupancy.h"
 
 const unsigned gp_sum_measures[GP_SUM_COUNT] = {
-    [GP_SUM_LAUNCH] = GP_MEASURE_LAUNCH,       [GP_SUM_DELAY] = GP_MEASURE_LAUNCH,
-    [GP_SUM_CALLS_FOUND] = GP_MEASURE_LAUNCH,  [GP_SUM_BYTES] = GP_MEASURE_BYTES,
-    [GP_SUM_TIMED_BYTES] = GP_MEASURE_BYTES,   [GP_SUM_BYTES_TIME] = GP_MEASURE_BYTES,
-    [GP_SUM_OCCUPANCY] = GP_MEASURE_OCCUPANCY, [GP_SUM_WHOLE_GRAPHS] = GP_MEASURE_REPLAYS,
-    [GP_SUM_FAULTS] = GP_MEASURE_FAULTS,       [GP_SUM_FAILURES] = GP_MEASURE_FAILURES,
-    [GP_SUM_HOLD] = GP_MEASURE_HOLD,           [GP_SUM_RANGES] = GP_MEASURE_RANGES,
-    [GP_SUM_RANGE_TIME] = GP_MEASURE_RANGES,   [GP_SUM_INCLUSIVE] = GP_MEASURE_INCLUSIVE,
+    [GP_SUM_LAUNCH] = GP_MEASURE_LAUNCH,        [GP_SUM_CALLS_FOUND] = GP_MEASURE_LAUNCH,
+    [GP_SUM_BYTES] = GP_MEASURE_BYTES,          [GP_SUM_TIMED_BYTES] = GP_MEASURE_BYTES,
+    [GP_SUM_BYTES_TIME] = GP_MEASURE_BYTES,     [GP_SUM_OCCUPANCY] = GP_MEASURE_OCCUPANCY,
+    [GP_SUM_WHOLE_GRAPHS] = GP_MEASURE_REPLAYS, [GP_SUM_FAULTS] = GP_MEASURE_FAULTS,
+    [GP_SUM_FAILURES] = GP_MEASURE_FAILURES,    [GP_SUM_HOLD] = GP_MEASURE_HOLD,
+    [GP_SUM_RANGES] = GP_MEASURE_RANGES,        [GP_SUM_RANGE_TIME] = GP_MEASURE_RANGES,
+    [GP_SUM_INCLUSIVE] = GP_MEASURE_INCLUSIVE,
 };
 
 static const int64_t *column(const struct gp_tally *tally, int field) {
@@ -39,8 +39,15 @@ static void add_one_each(const struct gp_tally *tally, enum gp_sum_name name) {
     }
 }
 
+// An allocation is a moment, so its time is that of its call.
+static const int64_t *durations_of(const struct gp_tally *tally) {
+    return gp_view_chunk(tally->view)->kind == GP_ALLOCATION
+               ? gp_view_call(tally->view, GP_FIELD(api, duration))
+               : role(tally, GP_ROLE_DURATION);
+}
+
 static void measure_time(const struct gp_tally *tally) {
-    const int64_t *durations = role(tally, GP_ROLE_DURATION);
+    const int64_t *durations = durations_of(tally);
     struct gp_rows rows = tally->rows;
     for (size_t i = 0; i < rows.count; i++) {
         struct gp_group *group = tally->targets[i];
@@ -56,7 +63,7 @@ static void measure_time(const struct gp_tally *tally) {
 
 // The buckets are too many to stay in the processor's cache; a short loop lets its misses overlap.
 static void measure_spread(const struct gp_tally *tally) {
-    const int64_t *durations = role(tally, GP_ROLE_DURATION);
+    const int64_t *durations = durations_of(tally);
     struct gp_group *const *targets = tally->targets;
     struct gp_rows rows = tally->rows;
     for (size_t i = 0; i < rows.count; i++) {
@@ -85,7 +92,6 @@ static void measure_launch(const struct gp_tally *tally) {
     const int64_t *call_durations = gp_view_call(tally->view, GP_FIELD(api, duration));
     const int *positions = tally->groups->sum_positions;
     int launch = positions[GP_SUM_LAUNCH];
-    int delay = positions[GP_SUM_DELAY];
     int found = positions[GP_SUM_CALLS_FOUND];
     struct gp_rows rows = tally->rows;
     for (size_t i = 0; i < rows.count; i++) {
@@ -95,7 +101,7 @@ static void measure_launch(const struct gp_tally *tally) {
         gp_sum_add(&sums[launch], call_durations[row]);
         // Work that seems to start before its launch shows the clocks' skew, not a delay.
         if (call_starts[row] != GP_NULL && starts[row] >= call_starts[row]) {
-            gp_sum_add(&sums[delay], starts[row] - call_starts[row]);
+            gp_histogram_add(&tally->targets[i]->delays, starts[row] - call_starts[row]);
         }
     }
 }

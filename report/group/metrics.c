@@ -54,6 +54,11 @@ static int64_t percentile(const struct gp_subject *subject, int percent) {
     return GP_MIN(GP_MAX(ns, group->min_ns), group->max_ns);
 }
 
+// A mean would be that of the first launch, which waits for its module to load.
+static int64_t delay(const struct gp_subject *subject, int percent) {
+    return gp_histogram_percentile(&subject->group->delays, percent);
+}
+
 static int64_t bandwidth(const struct gp_subject *subject, int name) {
     return ratio((double)sum_of(subject, name).total,
                  (double)sum_of(subject, GP_SUM_BYTES_TIME).total);
@@ -118,7 +123,7 @@ const struct gp_metric gp_metrics[] = {
     {{"launch_ns", "launch", GP_CELL_DURATION, 6, NULL},
      "The mean duration of the launch call", GP_MEASURE_LAUNCH, mean, GP_SUM_LAUNCH, GP_USUAL},
     {{"delay_ns", "delay", GP_CELL_DURATION, 5, NULL},
-     "The mean time from the start of that call to the start of the work", GP_MEASURE_LAUNCH, mean, GP_SUM_DELAY, GP_USUAL},
+     "The median time from the start of that call to the start of the work", GP_MEASURE_LAUNCH, delay, 50, GP_USUAL},
     {{"held_ns", "held", GP_CELL_DURATION, 1, NULL},
      "How long callbacks held up their streams, in all", GP_MEASURE_HOLD, total, GP_SUM_HOLD, GP_USUAL},
     {{"ranges", "ranges", GP_CELL_COUNT, 2, NULL},

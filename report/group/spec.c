@@ -232,7 +232,7 @@ static void favour_launch_fields(struct gp_report_spec *spec) {
     for (size_t i = 0; i < spec->field_count; i++) {
         const struct gp_metric *metric = spec->fields[i];
         if (metric->measure == GP_MEASURE_LAUNCH && metric->standing == GP_USUAL) {
-            bool is_delay = metric->parameter == GP_SUM_DELAY;
+            bool is_delay = strcmp(metric->column.heading, "delay") == 0;
             spec->is_asked_for[metric - gp_metrics] |=
                 is_by_call || (is_delay && plan->kinds == GP_KIND_BIT(GP_CALLBACK));
         }

@@ -13,12 +13,23 @@ static void kernels_are_ranked_by_total_with_their_launch_cost_and_delay(void **
                         "kernel,calls,total_ns,share_percent,mean_ns,min_ns,p50_ns,p99_ns,max_ns,"
                         "launch_ns,delay_ns,untimed\n"
                         "large,1,75,75,75,75,75,75,75,3,40,0\n"
-                        "small,2,25,25,13,10,10,15,15,5,20,0\n");
+                        "small,2,25,25,13,10,10,15,15,5,10,0\n");
     assert_string_equal(CSV_ANSWER(scene, .sort = "kernel", .fields = "max", .order = "calls"),
                         "kernel,max_ns\nsmall,15\nlarge,75\n");
     assert_string_equal(
         CSV_ANSWER(scene, .sort = "kernel", .fields = "max", .order = "kernel:desc"),
         "kernel,max_ns\nsmall,15\nlarge,75\n");
+}
+
+static void a_slow_first_launch_does_not_skew_the_delay(void **state) {
+    struct scene *scene = *state;
+    int64_t delays_ns[] = {9000, 7, 8};
+    for (int64_t i = 0; i < 3; i++) {
+        ADD_CALL(scene, "launch", 10000 * i, 4, i + 1);
+        ADD_WORK(scene, kernel, "k", 10000 * i + delays_ns[i], 10, i + 1);
+    }
+    assert_string_equal(CSV_ANSWER(scene, .sort = "kernel", .fields = "delay"),
+                        "kernel,delay_ns\nk,8\n");
 }
 
 static void api_alone_counts_cpu_time_and_beside_a_gpu_key_counts_gpu_time(void **state) {
@@ -218,6 +229,7 @@ static void hostile_names_stay_text_and_stay_apart(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(kernels_are_ranked_by_total_with_their_launch_cost_and_delay),
+        SCENE_TEST(a_slow_first_launch_does_not_skew_the_delay),
         SCENE_TEST(api_alone_counts_cpu_time_and_beside_a_gpu_key_counts_gpu_time),
         SCENE_TEST(untimed_work_is_counted_and_its_time_is_unknown),
         SCENE_TEST(work_with_no_call_is_kept_and_work_before_its_call_has_no_delay),
