@@ -8,6 +8,7 @@
 #include "steps/steps.h"
 
 #define ROWS_IN_TEXT 30
+#define DOUBTFUL_PERCENT 5
 #define LONGEST_NS 9e18
 
 static const char *const verdicts[] = {
@@ -95,6 +96,33 @@ static void put_rows(struct gp_page *page, const struct gp_comparison *compariso
     gp_table_end(&table);
 }
 
+// "same" must not be taken to rule out a change of a size that would matter.
+static void put_doubts(struct gp_page *page, const struct gp_comparison *comparison) {
+    for (size_t i = 0; i < comparison->totals.count; i++) {
+        const struct gp_total *total = &comparison->totals.items[i];
+        double percent = percent_of_a(&total->change);
+        if (total->can_fail && total->change.verdict == GP_SAME &&
+            fabs(percent) >= DOUBTFUL_PERCENT) {
+            gp_page_paragraph(
+                page, GP_PLAIN,
+                "%s differs by %+.1f%%, which noise and drift could explain. To be "
+                "sure, record more steps, or lower --drift to what two runs of one build show.",
+                total->title, percent);
+        }
+    }
+}
+
+// The default rows are kernels, which are not all that the totals hold.
+static bool is_change_outside_rows(const struct gp_comparison *comparison) {
+    bool has_change = false;
+    for (size_t i = 0; i < comparison->totals.count; i++) {
+        const struct gp_total *total = &comparison->totals.items[i];
+        has_change |= total->can_fail && total->change.verdict != GP_SAME;
+    }
+    return has_change && comparison->plan.kinds == GP_KIND_BIT(GP_KERNEL) &&
+           (!comparison->rows.count || comparison->rows.items->verdict == GP_SAME);
+}
+
 static void print_text(struct gp_page *page, const struct gp_comparison *comparison) {
     size_t changed = 0;
     while (changed < comparison->rows.count && comparison->rows.items[changed].verdict != GP_SAME) {
@@ -102,7 +130,8 @@ static void print_text(struct gp_page *page, const struct gp_comparison *compari
     }
     gp_page_gap(page);
     if (comparison->why_whole) {
-        gp_page_paragraph(page, GP_PLAIN, "Whole runs are compared, %s.", comparison->why_whole);
+        gp_page_paragraph(page, GP_PLAIN, "Whole runs are compared, %s. That leaves out idle time.",
+                          comparison->why_whole);
     } else {
         gp_page_paragraph(page, GP_PLAIN,
                           "Figures are per step, after the warm-up: %.0f steps of A "
@@ -116,6 +145,12 @@ static void print_text(struct gp_page *page, const struct gp_comparison *compari
     gp_page_gap(page);
     gp_page_paragraph(page, GP_PLAIN, "%zu of %zu rows changed by more than noise.", changed,
                       comparison->rows.count);
+    if (is_change_outside_rows(comparison)) {
+        gp_page_paragraph(page, GP_PLAIN,
+                          "The change is not in the kernels: try --sort memcpy or --sort api, "
+                          "or gpuperf explain.");
+    }
+    put_doubts(page, comparison);
     if (count < comparison->rows.count) {
         gp_page_paragraph(page, GP_FAINT, "--limit %zu shows all.", comparison->rows.count);
     }

@@ -80,6 +80,25 @@ def test_a_program_of_phases_is_compared_whole(tmp_path):
     gpuperf("diff", "--fail-above", "5%", a, b, status=1)
 
 
+def test_a_change_that_is_doubtful_or_outside_the_rows_is_pointed_out(tmp_path):
+    a, b, c = (loop(tmp_path / f"{us}.json", USUAL, pause=us) for us in (1000, 1200, 3000))
+    assert "Wall time of a step differs by +9.9%" in gpuperf("diff", a, b).stdout
+    assert "not in the kernels" in gpuperf("diff", a, c).stdout
+    unchanged = gpuperf("diff", a, a).stdout
+    assert "differs by" not in unchanged and "not in the kernels" not in unchanged
+
+
+def test_allocations_are_compared_by_the_time_of_their_calls(tmp_path):
+    path = record(tmp_path, "basic", options=["-g"]).path
+
+    def times(member, *command):
+        rows = gpuperf_json(*command, "--sort", "allocation")["rows"]
+        return {row["allocation"]: row[member] for row in rows}
+
+    reported = times("total_ns", "report", path)
+    assert reported and reported.items() <= times("a_ns", "diff", path, path).items()
+
+
 def test_another_gpu_and_driver_are_named(tmp_path):
     def machine(gpu, driver):
         header = {"deviceProperties": [{"id": 0, "name": gpu}], "cuda_driver_version": driver}
