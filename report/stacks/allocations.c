@@ -38,6 +38,18 @@ static void put_account(struct gp_table *table, const struct gp_trace *trace,
     gp_cell_label(table, trace, gp_label_site, account->site);
 }
 
+static void put_static_share(struct gp_page *page, const struct gp_ledger *ledger) {
+    for (size_t i = 0; i < ledger->accounts.count; i++) {
+        const struct gp_account *account = &ledger->accounts.items[i];
+        if (account->site == GP_STATIC_FRAME && account->held_count) {
+            gp_page_paragraph(
+                page, GP_PLAIN,
+                "Static variables, which last as long as their modules, are %s of those.",
+                gp_show_count(account->held_count).text);
+        }
+    }
+}
+
 static void put_totals(struct gp_page *page, const struct gp_trace *trace,
                        const struct gp_ledger *ledger) {
     // A trace with no such rows did not measure memory, which is not the same as using none.
@@ -68,6 +80,7 @@ static void put_totals(struct gp_page *page, const struct gp_trace *trace,
                           gp_show_bytes(all->peak_bytes).text, gp_show_duration(peak_ns).text,
                           gp_show_count(all->calls).text, gp_show_count(all->held_count).text,
                           gp_show_bytes(all->held_bytes).text);
+        put_static_share(page, ledger);
     }
 }
 

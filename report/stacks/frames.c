@@ -81,7 +81,9 @@ static struct gp_frame_description describe_row(const struct gp_trace *trace, in
 
 struct gp_frame_description gp_describe_frame(const struct gp_trace *trace, int64_t frame) {
     if (frame < 0) {
-        return describe_name(frame == GP_BACKWARD_FRAME ? "(backward)" : "(unnamed)");
+        return describe_name(frame == GP_BACKWARD_FRAME ? "(backward)"
+                             : frame == GP_STATIC_FRAME ? "(static variables)"
+                                                        : "(unnamed)");
     }
     return frame % 2 ? describe_name(gp_trace_text(trace, frame / 2))
                      : describe_row(trace, frame / 2);

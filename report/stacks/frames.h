@@ -8,6 +8,8 @@
 // Stands between the stack of a forward operator and the work of its backward one.
 #define GP_BACKWARD_FRAME INT64_C(-1)
 #define GP_UNNAMED_FRAME INT64_C(-2)
+// The site of the memory that a module's variables take when it is loaded.
+#define GP_STATIC_FRAME INT64_C(-3)
 
 static inline int64_t gp_recorded_frame(int64_t frame) {
     return 2 * frame;

@@ -30,14 +30,21 @@ struct books {
     int64_t scratch[GP_CHUNK_ROWS];
 };
 
+static bool is_static(const struct gp_trace *trace, int64_t memory) {
+    const char *name = gp_trace_text(trace, memory);
+    return name && strstr(name, "Static");
+}
+
 const int64_t *gp_view_allocation_sites(struct gp_view *view, int64_t *scratch) {
     const int64_t *sites = gp_view_sites(view, scratch);
     const int64_t *names = gp_batch_role(gp_view_batch(view), GP_ROLE_NAME);
+    const int64_t *memories = gp_batch_column(gp_view_batch(view), GP_FIELD(allocation, memory));
     int64_t allocate = gp_trace_find_text(gp_view_trace(view), GP_ALLOCATE);
     struct gp_rows rows = gp_view_rows(view);
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = rows.items[i];
-        scratch[row] = names[row] == allocate ? sites[row] : GP_NULL;
+        int64_t site = is_static(gp_view_trace(view), memories[row]) ? GP_STATIC_FRAME : sites[row];
+        scratch[row] = names[row] == allocate ? site : GP_NULL;
     }
     return scratch;
 }
@@ -131,7 +138,7 @@ static bool is_device_allocation(const struct gp_trace *trace,
 
 static void gather_allocations(struct books *books, struct gp_view *view) {
     struct gp_ledger *ledger = &books->ledger;
-    const int64_t *sites = gp_view_sites(view, books->scratch);
+    const int64_t *sites = gp_view_allocation_sites(view, books->scratch);
     const int64_t *durations = gp_view_call(view, GP_FIELD(api, duration));
     struct gp_rows rows = gp_view_rows(view);
     for (size_t i = 0; i < rows.count; i++) {

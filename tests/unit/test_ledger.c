@@ -1,5 +1,6 @@
 // Device memory by call site.
 #include "made_program.h"
+#include "stacks/frames.h"
 #include "stacks/ledger.h"
 
 static void change(struct made_program *program, int64_t line, const char *what, int64_t address,
@@ -44,9 +45,25 @@ static void memory_is_charged_to_the_line_that_allocated_it(void **state) {
     program_free(&program);
 }
 
+static void a_modules_variables_are_no_lines_leak(void **state) {
+    (void)state;
+    struct made_program program = program_begin();
+    change(&program, 1, GP_ALLOCATE, 0x100, 15, "Device Static");
+    change(&program, 2, GP_ALLOCATE, 0x200, 15, "Managed Static");
+    program_finish(&program, NULL);
+
+    struct gp_ledger ledger = gp_make_ledger(program.selection);
+    assert_int_equal(ledger.accounts.count, 1);
+    assert_int_equal(ledger.accounts.items[0].site, GP_STATIC_FRAME);
+    assert_int_equal(ledger.accounts.items[0].held_bytes, 30);
+    free(ledger.accounts.items);
+    program_free(&program);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(memory_is_charged_to_the_line_that_allocated_it),
+        cmocka_unit_test(a_modules_variables_are_no_lines_leak),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
