@@ -47,13 +47,16 @@ static enum gp_outcome serve_start(void *context, struct gp_request *request) {
             return wait_for(request, &status);
         }
     }
-    return GP_OUTCOME_DONE;
+    return should_be_open && schedule->sources->host.is_paused ? GP_OUTCOME_PENDING
+                                                               : GP_OUTCOME_DONE;
 }
 
 static enum gp_outcome serve_stop(void *context, struct gp_request *request) {
     struct gp_schedule *schedule = context;
     if (request->is_new) {
         gp_schedule_stop(schedule);
+        gp_schedule_turn(
+            schedule); // So that the host's sources have stopped when this is answered.
         request->ticket = schedule->targets->order_serial;
     }
     if (request->ticket != schedule->targets->order_serial && schedule->order.close_ns) {

@@ -205,10 +205,12 @@ def test_the_whole_machine_is_watched_until_interrupted(tmp_path):
 def test_top_shows_a_running_process(tmp_path):
     with waiting_program("await", *["compute"] * 500) as program:
         print(file=program.stdin, flush=True)
-        frames = gpuperf("top", "-p", program.pid, "-n", 3, "-d", "200ms", cwd=tmp_path).stdout
-        program.kill()
-    assert "CPU samples" in frames
-    assert "spin" in frames
+        command = [GPUPERF, "top", "-p", str(program.pid), "-n", "300", "-d", "200ms"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as top:
+            row = next((line for line in top.stdout if "spin" in line), "")
+            program.kill()
+            top.communicate()
+    assert row.split()[-2:] == ["spin", "host_work"]
 
 
 @needs_perf
