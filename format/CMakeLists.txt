@@ -14,6 +14,7 @@ add_library(format STATIC
   directory.c
   faults.c
   identity.c
+  job.c
   layout.c
   parts.c
   schema.c

@@ -71,6 +71,7 @@ add_library(report STATIC
   host/totals.c
   import/builder.c
   import/chrome/arguments.c
+  import/chrome/collectives.c
   import/chrome/document.c
   import/chrome/header.c
   import/chrome/launches.c

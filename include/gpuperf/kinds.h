@@ -57,7 +57,8 @@
     K(44, CUBIN,      cubin,      NOTE,       "The GPU code of a module that was looked inside") \
     K(45, ACCESS_LAUNCH, access_launch, DETAIL,     "A launch whose memory accesses were recorded. It has no true time") \
     K(46, ACCESS,     access,     DETAIL,     "What one instruction did to one allocation in one such launch") \
-    K(47, WARP_ACCESS, warp_access, DETAIL,     "Lanes of a request, in one or more warps, whose addresses are a base and a stride")
+    K(47, WARP_ACCESS, warp_access, DETAIL,     "Lanes of a request, in one or more warps, whose addresses are a base and a stride") \
+    K(48, COLLECTIVE, collective, DETAIL,     "One rank's call of a collective operation, or of a send or receive")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -521,6 +522,20 @@
     F(14, address,          ADDRESS,   DELTA, NONE,        "The first lane's. In shared and local memory, an offset") \
     F(15, stride,           NUMBER,    PLAIN, NONE,        "The bytes from one lane to the next, active or not") \
     F(16, continues,        NUMBER,    PLAIN, NONE,        "1 if the process's next row has more lanes of this request, or else 0")
+
+// Its kernel is the one with its correlation id, or else the one that its thread launched during it.
+#define GP_FIELDS_collective(F) \
+    F(1, start,             TIME,      DELTA, START,       "When it was called") \
+    F(2, duration,          DURATION,  PLAIN, DURATION,    "Until the call returned; within an NCCL group, until the group's end did") \
+    F(3, correlation,       NUMBER,    DELTA, CORRELATION, "Equals that of its kernel, where that is known") \
+    F(4, name,              TEXT,      PLAIN, NAME,        "all_reduce, all_gather, reduce_scatter, all_to_all, barrier, broadcast, send...") \
+    F(5, thread,            THREAD,    PLAIN, THREAD,      "The caller") \
+    F(6, library,           TEXT,      PLAIN, NONE,        "nccl, which works in a kernel; or mpi, which works within the call") \
+    F(7, bytes,             BYTES,     PLAIN, BYTES,       "The larger of this rank's input and output") \
+    F(8, communicator,      TEXT,      PLAIN, NONE,        "The same on all of its ranks, and on no other communicator of the job") \
+    F(9, ranks,             NUMBER,    PLAIN, NONE,        "How many the communicator has") \
+    F(10, sequence,         NUMBER,    DELTA, NONE,        "How many collectives the communicator had before; unknown unless all were counted") \
+    F(11, peer,             NUMBER,    PLAIN, NONE,        "The root, or the other end of a send or receive, as the communicator numbers it")
 
 // clang-format on
 

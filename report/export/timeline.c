@@ -214,8 +214,9 @@ void gp_draw_timeline(struct gp_export *job, const struct gp_canvas *canvas) {
         };
     }
     // These only tie other rows together, or repeat them.
-    job->events.kinds = ~(GP_KIND_BIT(GP_ORIGIN) | GP_KIND_BIT(GP_EXTERNAL) |
-                          GP_KIND_BIT(GP_PENDING) | GP_KIND_BIT(GP_PERF_COUNT));
+    job->events.kinds =
+        ~(GP_KIND_BIT(GP_ORIGIN) | GP_KIND_BIT(GP_EXTERNAL) | GP_KIND_BIT(GP_PENDING) |
+          GP_KIND_BIT(GP_PERF_COUNT) | GP_KIND_BIT(GP_COLLECTIVE));
     // These sum a stretch of time up, and would be drawn across what happened in it.
     job->events.kinds &=
         ~(GP_KIND_BIT(GP_NUMA_RUN) | GP_KIND_BIT(GP_NUMA_PAGES) | GP_KIND_BIT(GP_NUMA_TRAFFIC));

@@ -79,6 +79,8 @@ struct gp_chrome {
     struct gp_launches launches;
     struct gp_map copy_of_name; // To positions in the next.
     GP_ARRAY(struct gp_memcpy_row) copies;
+    struct gp_map collective_of_arguments; // Likewise.
+    GP_ARRAY(struct gp_collective_row) collectives;
     GP_ARRAY(struct gp_global_mark) global_marks;
     int64_t window_count;
     int64_t projections;
@@ -112,6 +114,11 @@ void gp_queue_work(struct gp_chrome *chrome, const struct gp_event *event);
 void gp_release_all_work(struct gp_chrome *chrome);
 // The call, if it was not long before or after the event being written. Else NULL.
 struct gp_call *gp_find_call(struct gp_chrome *chrome, int64_t process, int64_t correlation);
+
+// collectives.c. `id` is the text of a kernel's arguments, which the reader still holds.
+void gp_learn_collective(struct gp_chrome *chrome, int64_t id,
+                         const struct gp_argument_reader *arguments);
+void gp_write_collective(struct gp_chrome *chrome, int64_t process, const struct gp_event *kernel);
 
 // work.c
 void gp_learn_copy_name(struct gp_chrome *chrome, int64_t id, struct gp_chars name);

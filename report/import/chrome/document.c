@@ -238,6 +238,7 @@ static void free_document(struct document *document) {
     gp_map_free(&chrome->open.tops);
     gp_map_free(&chrome->launches.owner_of_track);
     gp_map_free(&chrome->copy_of_name);
+    gp_map_free(&chrome->collective_of_arguments);
     gp_map_free(&chrome->tid_of_lane);
     free(chrome->raw.name.bytes);
     free(chrome->raw.category.bytes);
@@ -249,6 +250,7 @@ static void free_document(struct document *document) {
     free(chrome->launches.calls);
     free(chrome->launches.callers.items);
     free(chrome->copies.items);
+    free(chrome->collectives.items);
     free(chrome->global_marks.items);
     free(document);
 }

@@ -105,6 +105,7 @@ static struct gp_event *keep_span(struct gp_chrome *chrome) {
     } else if (event->activity == GP_ACTIVITY_KERNEL) {
         event->name = gp_kernel_name(builder, name);
         event->arguments = gp_arguments_finish(&raw->arguments, builder, GP_POOL_KERNEL_ARGUMENTS);
+        gp_learn_collective(chrome, event->arguments, &raw->arguments);
     } else if (event->activity == GP_ACTIVITY_MEMCPY || event->activity == GP_ACTIVITY_MEMSET) {
         event->name = gp_pooled_text(builder, GP_POOL_NAMES, name);
         gp_learn_copy_name(chrome, event->name, name);

@@ -129,6 +129,7 @@ static void write_operation(struct gp_chrome *chrome, int64_t process,
         gp_write_as(
             builder, process, &work,
             &GP_ROW(kernel, .shape = shape_of(builder, facts), .arguments = event->arguments));
+        gp_write_collective(chrome, process, event);
     } else if (event->activity == GP_ACTIVITY_MEMCPY) {
         struct gp_memcpy_row row = copy_named(chrome, event->name);
         row.bytes = facts->bytes;
