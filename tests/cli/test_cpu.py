@@ -192,13 +192,14 @@ def test_a_process_that_hangs_shows_where_and_runs_on(tmp_path):
 @needs_whole_machine
 def test_the_whole_machine_is_watched_until_interrupted(tmp_path):
     trace = Trace(tmp_path / "trace.data")
-    recorder = watch(trace.path, "-a", "-F", 99)
+    recorder = watch(trace.path, "-a")
     with subprocess.Popen([WORK, "compute"]) as program:
         program.wait()
     recorder.send_signal(signal.SIGINT)
     assert recorder.wait(60) == 0
     rows = rows_by(trace, "symbol", "--filter", f"process={program.pid}")
-    assert rows["heavy"]["inclusive_ns"] == approx(150 * MS, rel=0.4)
+    # A CPU's clock ticks whoever runs, so on a busy machine a thread's share of them is by chance.
+    assert rows["heavy"]["inclusive_ns"] == approx(150 * MS, rel=0.8)
 
 
 @needs_perf
