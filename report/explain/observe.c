@@ -53,9 +53,17 @@ static void infer_dependency(struct gp_walk *walk, const struct gp_move *move) {
 }
 
 static bool is_blocking_copy(const struct gp_move *move) {
-    return (move->action == GP_COPIES || move->action == GP_SETS) && !move->continues &&
-           (!move->is_async || move->work.facts & GP_PAGEABLE) &&
-           (move->end_ns > move->work.start_ns ||
+    if ((move->action != GP_COPIES && move->action != GP_SETS) || move->continues ||
+        (move->is_async && !(move->work.facts & GP_PAGEABLE))) {
+        return false;
+    }
+    // Sets and copies within the GPU seldom block, and on an idle GPU they overlap their calls
+    // anyway.
+    if (!(move->work.facts & GP_CROSSES_LINK)) {
+        return move->end_ns >= move->work.end_ns &&
+               move->work.end_ns > move->begin_ns + GP_LONGEST_LATENCY_NS;
+    }
+    return (move->end_ns > move->work.start_ns ||
             (move->ready_ns > move->begin_ns && move->end_ns > move->ready_ns));
 }
 

@@ -109,6 +109,18 @@ static void a_sync_that_leaves_the_gpu_busy_is_charged_nothing(void **state) {
     assert_int_equal(split_of(run, NULL)->part_ns[GP_PART_IDLE], 0);
 }
 
+static void a_set_that_starts_before_its_call_returns_is_no_sync(void **state) {
+    struct rehearsal *run = *state;
+    for (int i = 0; i < 10; i++) {
+        gp_write(run->writer, run->process,
+                 &GP_ROW(memset, .start = run->now_ns + 8 * US, .duration = (i % 2 ? 1 : 5) * US,
+                         .correlation = run->correlation + 1, .stream = run->streams[0]));
+        call_cuda(run, "cudaMemset", 10);
+        think(run, 100);
+    }
+    assert_int_equal(split_of(run, NULL)->idle_ns[GP_IDLE_SYNC], 0);
+}
+
 static void a_late_host_is_named_by_the_range_it_was_in(void **state) {
     struct rehearsal *run = *state;
     launch(run, "work", 1);
@@ -335,6 +347,7 @@ int main(void) {
         TEST(a_sync_is_charged_the_idle_time_it_caused_not_its_wait),
         TEST(a_sync_is_charged_no_more_than_the_lead_that_it_took),
         TEST(a_sync_that_leaves_the_gpu_busy_is_charged_nothing),
+        TEST(a_set_that_starts_before_its_call_returns_is_no_sync),
         TEST(a_late_host_is_named_by_the_range_it_was_in),
         TEST(gaps_between_queued_kernels_are_launch_latency),
         TEST(gaps_between_quick_launches_are_partly_the_profilers),
