@@ -37,7 +37,8 @@ static const char *qualifiers_of(const char *name) {
 struct gp_name_parts gp_split_name(const char *name) {
     const char *end = name + strlen(name);
     const char *parameters = opening_of(name, qualifiers_of(name), '(', ')');
-    parameters = parameters ? parameters : end;
+    // Debug information names a lambda's body with no parameters: those brackets are its name.
+    parameters = parameters && strcmp(name, "operator()") != 0 ? parameters : end;
     const char *templates = opening_of(name, parameters, '<', '>');
     templates = templates ? templates : parameters;
     const char *base = back_to(name, templates, ": ");

@@ -90,6 +90,14 @@ static bool is_plumbing(const struct tree *tree, size_t path) {
             (frame_of(tree, parent)->is_library && tree->nodes[parent].child_count == 1));
 }
 
+// A recursive call that only hands its work on.
+static bool is_repeat(const struct tree *tree, size_t path) {
+    size_t parent = parent_of(tree, path);
+    return parent != tree->root && tree->nodes[parent].child_count == 1 &&
+           frame_of(tree, parent) == frame_of(tree, path) &&
+           tree->nodes[parent].total.calls == tree->nodes[path].total.calls;
+}
+
 // An only child stays under its parent, or deep stacks would leave no room for names.
 static void push_children(visit_stack *stack, const struct tree *tree, struct visit parent,
                           double least_percent) {
@@ -166,7 +174,7 @@ static void put_rows(struct gp_table *table, const struct tree *tree) {
         if (!is_text) {
             put_data_row(table, tree, visit, row);
             visit.parent_row = row++;
-        } else if (!is_plumbing(tree, visit.path)) {
+        } else if (!is_plumbing(tree, visit.path) && !is_repeat(tree, visit.path)) {
             put_text_row(table, tree, visit, owes_mark);
             owes_mark = false;
             row++;

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 from clients import require
@@ -56,6 +57,19 @@ def test_the_tree_goes_down_from_main_or_up_from_each_kernel(trace):
     ]
     text = gpuperf("report", "--tree", trace).stdout
     assert re.search(r"88\.9% +400 us +2 +\+ forward \(model\.py:20\)", text)
+
+
+def test_a_table_shows_a_recursive_call_once_and_a_lambda_by_its_whole_name(tmp_path):
+    run = Run()
+    with ExitStack() as frames:
+        for name in ["a.py(1): descend"] * 5 + ["a.py(9): operator()"]:
+            frames.enter_context(run.within(name, "python_function"))
+            run.now += 1
+        run.launch("gemm", 300)
+    path = run.save(tmp_path / "run.json")
+    text = gpuperf("report", "--tree", path).stdout
+    assert text.count("descend") == 1 and "operator() (a.py:9)" in text
+    assert len(tree(path, "--tree")) == 7
 
 
 def test_folded_stacks_are_weighed_by_gpu_time_and_names_cannot_split_them(trace):
