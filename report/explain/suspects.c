@@ -5,6 +5,7 @@
 
 // Less than this is not worth anyone's trouble, however short the run.
 #define LEAST_SAVING_NS (200 * GP_MICROSECOND)
+#define FEWEST_SWEPT 3
 
 // Devices work side by side, so the run can gain what the device with the most to gain can.
 struct gp_pools gp_pools_of(const struct gp_explanation *explanation) {
@@ -58,7 +59,12 @@ static void add_place(struct gp_finding *finding, struct gp_tally *tally) {
 }
 
 // Memory that is allocated in one place and freed in another is the allocation's fault; one place
-// that frees what many allocate, as empty_cache() does, is at fault itself. The count tells which.
+// that frees many blocks at a sweep, as empty_cache() does, is at fault itself.
+static int64_t guilt_for_memory(const struct gp_tally *tally) {
+    bool sweeps = tally->frees >= FEWEST_SWEPT * tally->rounds;
+    return 2 * (tally->without_work - tally->frees) + (sweeps ? 3 : 1) * tally->frees;
+}
+
 static int compare_places(const void *left, const void *right) {
     const struct gp_tally *a = *(struct gp_tally *const *)left;
     const struct gp_tally *b = *(struct gp_tally *const *)right;
@@ -70,7 +76,7 @@ static int compare_places(const void *left, const void *right) {
         return a->place.site == GP_NULL ? 1 : -1;
     }
     if (a->rule == GP_RULE_allocation) {
-        return GP_COMPARE(2 * b->without_work - b->frees, 2 * a->without_work - a->frees);
+        return GP_COMPARE(guilt_for_memory(b), guilt_for_memory(a));
     }
     return a->stake_ns != b->stake_ns ? GP_COMPARE(b->stake_ns, a->stake_ns)
                                       : GP_COMPARE(gp_place_key(a->place), gp_place_key(b->place));

@@ -65,6 +65,19 @@ static void two_values_read_back(struct rehearsal *run, bool is_fixed) {
     }
 }
 
+// One line makes the pool grow block by block, because another empties it.
+static void emptied_cache(struct rehearsal *run, bool is_fixed) {
+    for (int block = 0; block < 4; block++) {
+        if (!is_fixed) {
+            call_cuda(at_line(run, 3), "cudaMalloc", 100);
+        }
+        launch(at_line(run, 3), "work", 200);
+    }
+    for (int block = 0; block < 4 && !is_fixed; block++) {
+        free_memory(at_line(run, 7), 100);
+    }
+}
+
 static void allocation_in_loop(struct rehearsal *run, bool is_fixed) {
     if (!is_fixed) {
         call_cuda(at_line(run, 7), "cudaMalloc", 200);
@@ -354,6 +367,7 @@ int main(void) {
         FAULT(sync_in_loop, "sync"),
         FAULT(two_values_read_back, "sync"),
         FAULT(allocation_in_loop, "allocation"),
+        FAULT(emptied_cache, "allocation"),
         FAULT(host_function_in_stream, "host_callback"),
         FAULT(pageable_upload, "pageable_copy"),
         FAULT(upload_by_rows, "tiny_copies"),
