@@ -1,4 +1,7 @@
 // Reads one chunk of streamed rows, decoding only the columns that are asked for.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "reader.h"
 
 struct gp_batch {
@@ -28,6 +31,16 @@ void gp_batch_free(struct gp_batch *batch) {
     free(batch);
 }
 
+static bool read_chunk(struct gp_open_chunk *open_chunk, const struct gp_file *file,
+                       const struct gp_chunk_row *entry) {
+    int fd = file->fd >= 0 ? file->fd : open(file->name, O_RDONLY | O_CLOEXEC);
+    bool is_read = fd >= 0 && gp_chunk_open_listed(open_chunk, fd, entry, file->directory.seed);
+    if (fd != file->fd) {
+        close(fd);
+    }
+    return is_read;
+}
+
 bool gp_batch_load(struct gp_batch *batch, const struct gp_chunk *chunk) {
     if (batch->chunk == chunk) {
         return true;
@@ -36,7 +49,7 @@ bool gp_batch_load(struct gp_batch *batch, const struct gp_chunk *chunk) {
     const struct gp_chunk_row *entry = gp_directory_find(&file->directory, chunk->offset);
     memset(batch->decoded, 0, sizeof batch->decoded);
     batch->chunk = NULL;
-    if (!gp_chunk_open_listed(&batch->open, file->fd, entry, file->directory.seed)) {
+    if (!read_chunk(&batch->open, file, entry)) {
         atomic_store(&batch->trace->is_damaged[chunk->number], true);
         return false;
     }
@@ -77,6 +90,26 @@ static bool correlations_are_sound(const struct gp_chunk *chunk, const int64_t *
     return !any_is_outside;
 }
 
+static const struct gp_file *file_of(const struct gp_batch *batch) {
+    return &batch->trace->files.items[batch->chunk->file];
+}
+
+// Ends move as starts do, so that what nested or abutted still does.
+static void apply_drift(struct gp_batch *batch, enum gp_role role, int64_t *times) {
+    int field =
+        role == GP_ROLE_START ? gp_field_with_role(batch->chunk->kind, GP_ROLE_DURATION) : -1;
+    bool has_ends = gp_batch_has(batch, field) && batch->decoded[field] != batch->trace->nulls;
+    int64_t *durations = has_ends ? batch->columns[field].items : NULL;
+    for (size_t row = 0; row < batch->chunk->rows; row++) {
+        int64_t start = gp_drifted(file_of(batch), times[row]);
+        if (durations && start != GP_NULL && durations[row] != GP_NULL) {
+            int64_t end = gp_drifted(file_of(batch), times[row] + durations[row]);
+            durations[row] = end == GP_NULL ? GP_NULL : end - start;
+        }
+        times[row] = start;
+    }
+}
+
 static bool decode_into(struct gp_batch *batch, int field, int64_t *values) {
     const struct gp_chunk *chunk = batch->chunk;
     const struct gp_field *info = &gp_kinds[chunk->kind].fields[field];
@@ -94,7 +127,10 @@ static bool decode_into(struct gp_batch *batch, int field, int64_t *values) {
     if (!gp_chunk_decode(&batch->open, &batch->codec, field, durations, values, NULL)) {
         return false;
     }
-    gp_translate(&batch->trace->files.items[chunk->file], info->type, values, chunk->rows);
+    gp_translate(file_of(batch), info->type, values, chunk->rows);
+    if (info->type == GP_TYPE_TIME && file_of(batch)->drifts) {
+        apply_drift(batch, info->role, values);
+    }
     if (info->role == GP_ROLE_CORRELATION) {
         return correlations_are_sound(chunk, values);
     }
@@ -111,9 +147,23 @@ static const int64_t *decode(struct gp_batch *batch, int field) {
     return batch->trace->nulls;
 }
 
+// Under drift, durations are not final until the starts have been decoded too.
+static void decode_spans(struct gp_batch *batch) {
+    static const enum gp_role roles[] = {GP_ROLE_DURATION, GP_ROLE_START};
+    for (size_t i = 0; i < GP_COUNT_OF(roles); i++) {
+        int field = gp_field_with_role(batch->chunk->kind, roles[i]);
+        if (gp_batch_has(batch, field) && !batch->decoded[field]) {
+            batch->decoded[field] = decode(batch, field);
+        }
+    }
+}
+
 const int64_t *gp_batch_column(struct gp_batch *batch, int field) {
     if (!gp_batch_has(batch, field)) {
         return batch->trace->nulls;
+    }
+    if (!batch->decoded[field] && file_of(batch)->drifts) {
+        decode_spans(batch);
     }
     if (!batch->decoded[field]) {
         batch->decoded[field] = decode(batch, field);

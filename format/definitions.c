@@ -48,6 +48,14 @@ GP_VECTORISED void gp_translate(const struct gp_file *file, enum gp_type type, i
     }
 }
 
+int64_t gp_drifted(const struct gp_file *file, int64_t ns) {
+    if (!file->drifts || ns == GP_NULL) {
+        return ns;
+    }
+    double since_pivot_ns = (double)(ns - file->correction.pivot_ns);
+    return translate_time(ns, (int64_t)(file->correction.drift * since_pivot_ns));
+}
+
 // Where the trace's id for the file's `id` is kept, or NULL if the id is nonsense.
 static int64_t *slot_for(struct loader *loader, enum gp_kind kind, int64_t id) {
     gp_id_table *ids = &loader->file->ids[kind];
@@ -150,7 +158,9 @@ static void set_clock(struct loader *loader, const struct gp_recording_row *own)
     loader->has_clock = true;
     file->boot = own->boot;
     gp_translate(file, GP_TYPE_TEXT, &file->boot, 1);
-    file->clock_offset_ns = find_clock_offset(loader->trace, file, own);
+    if (!file->is_corrected) {
+        file->clock_offset_ns = find_clock_offset(loader->trace, file, own);
+    }
 }
 
 static bool add_rows(struct loader *loader, enum gp_kind kind, int64_t *rows, size_t count) {
@@ -164,6 +174,9 @@ static bool add_rows(struct loader *loader, enum gp_kind kind, int64_t *rows, si
     for (int64_t *row = rows; row < rows + count * info->field_count; row += info->field_count) {
         for (int field = 0; field < info->field_count; field++) {
             gp_translate(loader->file, info->fields[field].type, &row[field], 1);
+            if (info->fields[field].type == GP_TYPE_TIME) {
+                row[field] = gp_drifted(loader->file, row[field]);
+            }
         }
         if (info->class == GP_CLASS_NOTE) {
             add_note(loader, kind, row);

@@ -43,6 +43,10 @@ static bool read_header(struct gp_directory *directory, int fd, const char *name
     return true;
 }
 
+bool gp_check_header(int fd, const char *name, struct gp_error *error) {
+    return read_header(&(struct gp_directory){0}, fd, name, error);
+}
+
 // Entries must lie in order and apart, which also bounds their number by the file's size.
 static bool add_index_rows(struct gp_directory *directory, const struct gp_chunk_row *rows,
                            size_t count, int64_t index_offset) {

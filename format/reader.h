@@ -15,11 +15,14 @@ typedef GP_ARRAY(struct gp_chunk) gp_chunk_list;
 
 struct gp_file {
     char *name;
-    int fd;
+    int fd; // Or -1, if it is opened for each read.
     struct gp_directory directory;
     gp_id_table ids[GP_KIND_COUNT];
     int64_t boot;            // The text that names its clock, or GP_NULL.
     int64_t clock_offset_ns; // Added to its times.
+    bool is_corrected;       // The offset was given, and includes the correction's.
+    bool drifts;             // The correction's drift is applied too.
+    struct gp_correction correction;
     struct gp_file_health health;
     // Whether the parts just before and after this file's are open too.
     bool has_predecessor;
@@ -54,7 +57,10 @@ bool gp_is_held_elsewhere(const struct gp_file *file, int64_t standing);
 int64_t gp_file_process(struct gp_trace *trace, struct gp_file *file, struct gp_map *made_up,
                         int64_t process);
 
-// Turns a file's values of that type into the trace's, in place.
+// A time that has been translated, with the file's drift if it has one. Order is kept.
+int64_t gp_drifted(const struct gp_file *file, int64_t ns);
+
+// Turns a file's values of that type into the trace's, in place, apart from drift.
 void gp_translate(const struct gp_file *file, enum gp_type type, int64_t *values, size_t count);
 
 #endif

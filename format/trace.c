@@ -1,4 +1,6 @@
 // Opens files as one trace, and answers what can be known without reading its streamed rows.
+#include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "reader.h"
@@ -13,6 +15,8 @@ static void add_chunks(struct gp_trace *trace, size_t file_number) {
         } else if (gp_is_streamed(entry->kind) && !gp_is_held_elsewhere(file, entry->standing)) {
             int64_t times[] = {entry->first, entry->last};
             gp_translate(file, GP_TYPE_TIME, times, 2);
+            times[0] = gp_drifted(file, times[0]);
+            times[1] = gp_drifted(file, times[1]);
             struct gp_chunk chunk = {
                 .kind = entry->kind,
                 .process = gp_file_process(trace, file, &made_up, entry->process),
@@ -37,8 +41,7 @@ static void add_chunks(struct gp_trace *trace, size_t file_number) {
     gp_map_free(&made_up);
 }
 
-static bool load_file(struct gp_trace *trace, size_t file_number, struct gp_error *error) {
-    struct gp_file *file = &trace->files.items[file_number];
+static bool load_open_file(struct gp_trace *trace, struct gp_file *file, struct gp_error *error) {
     // Asked first, since a recorder that ends meanwhile has closed the trace.
     bool has_writer = gp_is_being_written(file->fd);
     if (!gp_directory_read(&file->directory, file->fd, file->name, error)) {
@@ -52,6 +55,20 @@ static bool load_file(struct gp_trace *trace, size_t file_number, struct gp_erro
         .skipped_bytes = file->directory.skipped_bytes,
     };
     return gp_load_definitions(trace, file, error);
+}
+
+static bool load_file(struct gp_trace *trace, struct gp_file *file, struct gp_error *error) {
+    if (file->fd >= 0) {
+        return load_open_file(trace, file, error);
+    }
+    file->fd = open(file->name, O_RDONLY | O_CLOEXEC);
+    if (file->fd < 0) {
+        return gp_fail(error, "cannot open %s: %s", file->name, strerror(errno));
+    }
+    bool is_loaded = load_open_file(trace, file, error);
+    close(file->fd);
+    file->fd = -1;
+    return is_loaded;
 }
 
 static int compare_owners(const struct gp_chunk *a, enum gp_kind kind, int64_t process) {
@@ -102,21 +119,16 @@ static void arrange(struct gp_trace *trace) {
     }
 }
 
-struct gp_trace *gp_trace_open(const struct gp_trace_source *sources, size_t count,
-                               struct gp_error *error) {
-    struct gp_trace *trace = gp_allocate(1, sizeof *trace);
+// Takes a trace that has only its files' names and descriptors.
+static struct gp_trace *load_files(struct gp_trace *trace, struct gp_error *error) {
+    size_t count = trace->files.count;
     trace->nulls = gp_allocate(GP_CHUNK_ROWS, sizeof *trace->nulls);
     for (size_t row = 0; row < GP_CHUNK_ROWS; row++) {
         trace->nulls[row] = GP_NULL;
     }
-    for (size_t i = 0; i < count; i++) {
-        struct gp_file file = {
-            .name = gp_format("%s", sources[i].name), .fd = sources[i].fd, .boot = GP_NULL};
-        GP_PUSH(trace->files, file);
-    }
     bool is_loaded = true;
     for (size_t i = 0; is_loaded && i < count; i++) {
-        is_loaded = load_file(trace, i, error);
+        is_loaded = load_file(trace, &trace->files.items[i], error);
     }
     if (!is_loaded || !gp_place_parts(trace, error)) {
         gp_trace_close(trace);
@@ -130,6 +142,41 @@ struct gp_trace *gp_trace_open(const struct gp_trace_source *sources, size_t cou
     return trace;
 }
 
+static struct gp_file unread_file(const char *name, int fd) {
+    return (struct gp_file){.name = gp_format("%s", name), .fd = fd, .boot = GP_NULL};
+}
+
+struct gp_trace *gp_trace_open(const struct gp_trace_source *sources, size_t count,
+                               struct gp_error *error) {
+    struct gp_trace *trace = gp_allocate(1, sizeof *trace);
+    for (size_t i = 0; i < count; i++) {
+        GP_PUSH(trace->files, unread_file(sources[i].name, sources[i].fd));
+    }
+    return load_files(trace, error);
+}
+
+struct gp_trace *gp_trace_correct(struct gp_trace *trace, const struct gp_correction *corrections,
+                                  bool with_drift, struct gp_error *error) {
+    struct gp_trace *corrected = gp_allocate(1, sizeof *corrected);
+    for (size_t i = 0; i < trace->files.count; i++) {
+        struct gp_file *old = &trace->files.items[i];
+        struct gp_file file = unread_file(old->name, old->fd);
+        old->fd = -1;
+        file.is_corrected = true;
+        file.drifts = with_drift && corrections[i].drift != 0;
+        file.correction = corrections[i];
+        file.correction.pivot_ns += corrections[i].offset_ns;
+        file.clock_offset_ns = (int64_t)((uint64_t)old->clock_offset_ns + corrections[i].offset_ns);
+        GP_PUSH(corrected->files, file);
+    }
+    gp_trace_close(trace);
+    return load_files(corrected, error);
+}
+
+struct gp_correction gp_trace_correction(const struct gp_trace *trace, size_t file) {
+    return trace->files.items[file].correction;
+}
+
 void gp_trace_close(struct gp_trace *trace) {
     if (!trace) {
         return;
@@ -141,7 +188,9 @@ void gp_trace_close(struct gp_trace *trace) {
         }
         free(file->directory.chunks.items);
         free(file->name);
-        close(file->fd);
+        if (file->fd >= 0) {
+            close(file->fd);
+        }
     }
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
         gp_identities_free(&trace->identities[kind]);
@@ -160,6 +209,11 @@ void gp_trace_close(struct gp_trace *trace) {
 
 size_t gp_trace_file_count(const struct gp_trace *trace) {
     return trace->files.count;
+}
+
+struct gp_ids gp_trace_file_processes(const struct gp_trace *trace, size_t file) {
+    const gp_id_table *ids = &trace->files.items[file].ids[GP_PROCESS];
+    return (struct gp_ids){ids->items, ids->count};
 }
 
 static const gp_chunk_list *joinable(const struct gp_trace *trace) {

@@ -95,6 +95,8 @@ add_library(report STATIC
   import/stream.c
   import/texts.c
   import/tokens.c
+  job/ranks.c
+  job/spread.c
   numa/chains.c
   numa/counter_tables.c
   numa/locality.c

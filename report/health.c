@@ -3,6 +3,7 @@
 
 #include "gpuperf/map.h"
 #include "gpuperf/text.h"
+#include "job/ranks.h"
 #include "scan/arithmetic.h"
 
 static const char *text_or(const struct gp_trace *trace, int64_t text, const char *fallback) {
@@ -121,6 +122,7 @@ bool gp_check_times_alike(const struct gp_trace *a, const struct gp_trace *b,
 
 struct gp_health gp_health_of(const struct gp_trace *trace) {
     struct gp_health health = {.is_complete = true};
+    gp_warn_of_ranks(&health, trace);
     for (size_t i = 0; i < gp_trace_file_count(trace); i++) {
         struct gp_file_health file = gp_trace_file_health(trace, i);
         check_file(&health, &file);

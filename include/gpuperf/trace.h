@@ -19,11 +19,15 @@ struct gp_trace;
 
 struct gp_trace_source {
     const char *name; // For messages.
-    int fd;           // A seekable file. The trace closes it, also when opening fails.
+    // A seekable file. The trace closes it, also when opening fails. With -1, the name is a path,
+    // which is opened for each read: there may be more files than can be open at once.
+    int fd;
 };
 
 // Whether the file begins as a trace does.
 bool gp_is_trace(int fd);
+// Fails if the file is not a trace that can be opened.
+bool gp_check_header(int fd, const char *name, struct gp_error *error);
 // Whether a process that called gp_mark_being_written still has the file open.
 bool gp_is_being_written(int fd);
 
@@ -45,6 +49,31 @@ struct gp_file_health {
 
 size_t gp_trace_file_count(const struct gp_trace *trace);
 struct gp_file_health gp_trace_file_health(const struct gp_trace *trace, size_t file);
+
+struct gp_ids {
+    const int64_t *items; // Some may be GP_NULL.
+    size_t count;
+};
+
+// The processes that a file defines.
+struct gp_ids gp_trace_file_processes(const struct gp_trace *trace, size_t file);
+
+// Files are put on one clock by their wall clocks, which a caller may know better than. A time t
+// becomes t + offset_ns + drift * (t - pivot_ns). All zeros changes nothing.
+struct gp_correction {
+    int64_t offset_ns;
+    int64_t pivot_ns;
+    double drift;
+    int64_t uncertainty_ns; // This and the next are only kept, for whoever asks.
+    int64_t matches;        // The collectives that it rests on.
+};
+
+// Closes the trace, and opens its files again with a correction for each. Drift changes durations
+// too, so it is applied only `with_drift`. A trace can be corrected once.
+struct gp_trace *gp_trace_correct(struct gp_trace *trace, const struct gp_correction *corrections,
+                                  bool with_drift, struct gp_error *error);
+// Its pivot is on the corrected clock.
+struct gp_correction gp_trace_correction(const struct gp_trace *trace, size_t file);
 
 // Definitions and notes.
 

@@ -3,6 +3,7 @@
 
 #include "host/events.h"
 #include "host/symbols.h"
+#include "job/ranks.h"
 #include "measures.h"
 
 #define FIRST_SLOT_BITS 12
@@ -15,7 +16,7 @@ struct worker {
     struct gp_group *targets[GP_CHUNK_ROWS];
 };
 
-static struct gp_groups no_groups(const struct gp_plan *plan) {
+struct gp_groups gp_no_groups(const struct gp_plan *plan) {
     struct gp_groups groups = {.plan = *plan, .slot_bits = FIRST_SLOT_BITS};
     int kept = 0;
     for (int sum = 0; sum < GP_SUM_COUNT; sum++) {
@@ -129,11 +130,22 @@ static struct gp_rows find_groups(struct worker *worker, struct gp_view *view) {
     return rows;
 }
 
+static void tally_rank(const struct gp_tally *tally) {
+    int64_t rank = gp_rank_of(gp_view_trace(tally->view), gp_view_chunk(tally->view)->process);
+    const int64_t *durations = gp_batch_role(gp_view_batch(tally->view), GP_ROLE_DURATION);
+    for (size_t i = 0; rank != GP_NULL && i < tally->rows.count; i++) {
+        int64_t duration_ns = durations[tally->rows.items[i]];
+        if (duration_ns != GP_NULL) {
+            gp_spread_add(&tally->targets[i]->ranks, rank, duration_ns);
+        }
+    }
+}
+
 static void visit(const void *context, void *state, struct gp_view *view) {
     const struct gp_plan *plan = &((const struct gp_groups *)context)->plan;
     struct worker *worker = state;
     if (!worker->groups.slots) {
-        worker->groups = no_groups(plan);
+        worker->groups = gp_no_groups(plan);
     }
     struct gp_tally tally = {&worker->groups, view, find_groups(worker, view), worker->targets,
                              worker->scratch[0]};
@@ -148,6 +160,9 @@ static void visit(const void *context, void *state, struct gp_view *view) {
         return;
     }
     gp_tally_rows(&tally);
+    if (plan->measures & GP_MEASURE_RANKS) {
+        tally_rank(&tally);
+    }
     if (plan->measures & GP_MEASURE_INCLUSIVE) {
         (gp_is_by_frame(plan) ? gp_tally_callers : gp_tally_inclusive)(&tally);
     }
@@ -158,6 +173,7 @@ static void merge_group(struct gp_group *into, const struct gp_group *from, size
     into->min_ns = GP_MIN(into->min_ns, from->min_ns);
     into->max_ns = GP_MAX(into->max_ns, from->max_ns);
     gp_histogram_merge(&into->spread, &from->spread);
+    gp_spread_merge(&into->ranks, &from->ranks);
     gp_histogram_merge(&into->delays, &from->delays);
     if (from->least_node_runs) {
         gp_count_node_runs(into, from->least_node, from->least_node_runs);
@@ -184,17 +200,21 @@ static void merge(void *context, void *state) {
 }
 
 struct gp_groups gp_group_rows(const struct gp_selection *selection, const struct gp_plan *plan) {
-    struct gp_groups groups = no_groups(plan);
+    struct gp_groups groups = gp_no_groups(plan);
     gp_kind_set ranges = plan->measures & GP_MEASURE_RANGES ? GP_KIND_BIT(GP_RANGE) : 0;
     gp_kind_set counts = plan->events ? GP_KIND_BIT(GP_RANGE) | GP_KIND_BIT(GP_PERF_COUNT) : 0;
     gp_scan(selection, &(struct gp_scanner){plan->kinds | ranges | counts, &groups,
                                             sizeof(struct worker), visit, merge});
+    for (size_t i = 0; (plan->measures & GP_MEASURE_RANKS) && i < groups.count; i++) {
+        gp_spread_settle(&gp_group_at(&groups, i)->ranks);
+    }
     return groups;
 }
 
 void gp_groups_free(struct gp_groups *groups) {
     for (size_t i = 0; i < groups->count; i++) {
         free(gp_group_at(groups, i)->spread.items);
+        free(gp_group_at(groups, i)->ranks.items);
         free(gp_group_at(groups, i)->delays.items);
     }
     free(groups->groups.bytes);

@@ -4,6 +4,7 @@
 
 #include "gpuperf/memory.h"
 #include "histogram.h"
+#include "job/spread.h"
 #include "scan/arithmetic.h"
 #include "scan/keys.h"
 
@@ -24,6 +25,7 @@ enum gp_measure {
     GP_MEASURE_INCLUSIVE = 1 << 9, // Only when the one key is a range, or the keys are a frame's.
     GP_MEASURE_EVENTS = 1 << 10,
     GP_MEASURE_ESTIMATES = 1 << 11,
+    GP_MEASURE_RANKS = 1 << 12,
 };
 
 struct gp_plan {
@@ -70,6 +72,7 @@ struct gp_group {
     int64_t min_ns;
     int64_t max_ns;
     struct gp_histogram spread;
+    struct gp_rank_spread ranks;
     struct gp_histogram delays;
     // Each replay of a graph runs each node once, so one node's runs count the replays.
     int64_t least_node;
@@ -89,6 +92,7 @@ struct gp_groups {
     int slot_bits;
 };
 
+struct gp_groups gp_no_groups(const struct gp_plan *plan);
 struct gp_groups gp_group_rows(const struct gp_selection *selection, const struct gp_plan *plan);
 void gp_groups_free(struct gp_groups *groups);
 

@@ -78,6 +78,22 @@ static int64_t estimated(const struct gp_subject *subject, int which) {
     return subject->estimates ? subject->estimates->values[which] : GP_NULL;
 }
 
+static int64_t rank_count(const struct gp_subject *subject, int unused) {
+    (void)unused;
+    return subject->group->ranks.count;
+}
+
+static int64_t rank_total(const struct gp_subject *subject, int percent) {
+    const struct gp_rank_spread *ranks = &subject->group->ranks;
+    return ranks->count ? ranks->items[(ranks->count - 1) * percent / 100].total_ns : GP_NULL;
+}
+
+static int64_t worst_rank(const struct gp_subject *subject, int unused) {
+    (void)unused;
+    const struct gp_rank_spread *ranks = &subject->group->ranks;
+    return ranks->count ? ranks->items[ranks->count - 1].rank : GP_NULL;
+}
+
 // clang-format off
 const struct gp_metric gp_metrics[] = {
     {{"calls", "calls", GP_CELL_COUNT, 0, NULL},
@@ -112,6 +128,16 @@ const struct gp_metric gp_metrics[] = {
      "The 99th percentile, likewise", GP_MEASURE_SPREAD, percentile, 99, GP_USUAL},
     {{"max_ns", "max", GP_CELL_DURATION, 4, NULL},
      "The longest", 0, percentile, 100, GP_FIXED},
+    {{"ranks", "ranks", GP_CELL_COUNT, 3, NULL},
+     "How many ranks have any of the time", GP_MEASURE_RANKS, rank_count, 0, GP_USUAL},
+    {{"rank_min_ns", "rank-min", GP_CELL_DURATION, 2, NULL},
+     "The least total of one of those ranks", GP_MEASURE_RANKS, rank_total, 0, GP_USUAL},
+    {{"rank_median_ns", "rank-p50", GP_CELL_DURATION, 1, NULL},
+     "The median total", GP_MEASURE_RANKS, rank_total, 50, GP_USUAL},
+    {{"rank_max_ns", "rank-max", GP_CELL_DURATION, 1, NULL},
+     "The greatest", GP_MEASURE_RANKS, rank_total, 100, GP_USUAL},
+    {{"worst_rank", "worst", GP_CELL_NUMBER, 1, NULL},
+     "The rank that has the greatest", GP_MEASURE_RANKS, worst_rank, 0, GP_USUAL},
     {{"bytes", "bytes", GP_CELL_BYTES, 1, NULL},
      "Copied, set or migrated", GP_MEASURE_BYTES, total, GP_SUM_BYTES, GP_USUAL},
     {{"gb_per_s", "GB/s", GP_CELL_RATE, 1, NULL},

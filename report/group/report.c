@@ -5,6 +5,7 @@
 #include "host/events.h"
 #include "host/facts.h"
 #include "host/symbols.h"
+#include "job/ranks.h"
 #include "scan/labels.h"
 #include "summary/windows.h"
 
@@ -291,6 +292,7 @@ static void put_totals(struct gp_json *json, const struct gp_report *report) {
     gp_json_integer(json, "uncorrelated", report->uncorrelated);
     gp_json_bool(json, "complete", health.is_complete);
     gp_json_integer(json, "lost", health.lost);
+    gp_put_job(json, report->trace);
     gp_health_free(&health);
 }
 

@@ -3,6 +3,7 @@
 
 #include "host/events.h"
 #include "host/symbols.h"
+#include "job/ranks.h"
 #include "scan/coverage.h"
 #include "scan/filter.h"
 
@@ -159,6 +160,16 @@ static unsigned usual_measures(const struct gp_plan *plan, bool always_joins) {
            ((has_range && plan->key_count == 1) || gp_is_by_frame(plan) ? GP_MEASURE_INCLUSIVE : 0);
 }
 
+// Whether a row of the report can hold several ranks.
+static bool mixes_ranks(const struct gp_plan *plan) {
+    static const char *const of_one_rank[] = {"rank", "process", "thread", "stream", "graph"};
+    bool mixes = plan->kinds != 0;
+    for (size_t i = 0; i < GP_COUNT_OF(of_one_rank); i++) {
+        mixes &= key_position(plan, of_one_rank[i]) == plan->key_count;
+    }
+    return mixes;
+}
+
 // Samples are all of one length; and a trace of counts alone has no time to show.
 static bool says_anything(const struct gp_plan *plan, const struct gp_metric *metric) {
     const char *heading = metric->column.heading;
@@ -255,6 +266,9 @@ static bool specify(struct gp_report_spec *spec, const struct gp_report_request 
     unsigned usual = usual_measures(&spec->plan, always_joins);
     if (selection && spec->plan.kinds && gp_selection_coverage(selection)->is_sampled) {
         usual |= GP_MEASURE_ESTIMATES;
+    }
+    if (selection && mixes_ranks(&spec->plan) && gp_has_many_ranks(selection->trace)) {
+        usual |= GP_MEASURE_RANKS;
     }
     if (!spec->has_chosen_fields) {
         add_usual_fields(spec, usual);

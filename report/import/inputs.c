@@ -10,6 +10,8 @@
 #include "merge.h"
 
 #define DEFAULT_INPUT "gpuperf.data"
+// For each core's reads, for an import, and for what the command writes.
+#define SPARE_DESCRIPTORS 64
 
 struct skipped_file {
     char *reason;
@@ -22,6 +24,7 @@ struct inputs {
     GP_ARRAY(struct skipped_file) skipped;
     struct gp_map seen; // The files among the sources, by device and inode.
     size_t repeats;
+    rlim_t most_descriptors;
 };
 
 static bool is_output(const struct inputs *inputs, const struct stat *status) {
@@ -49,11 +52,23 @@ static bool add_source(struct inputs *inputs, struct gp_source *source, struct g
         return true;
     }
     int fd = gp_source_as_trace(source, error);
-    if (fd >= 0) {
-        gp_map_set(&inputs->seen, identity, (int64_t)inputs->sources.count);
-        GP_PUSH(inputs->sources, (struct gp_trace_source){gp_format("%s", source->name), fd});
+    if (fd < 0) {
+        return false;
     }
-    return fd >= 0;
+    if (!gp_check_header(fd, source->name, error)) {
+        close(fd);
+        return false;
+    }
+    bool is_at_path =
+        source->fd != STDIN_FILENO && S_ISREG(status.st_mode) && gp_is_trace(source->fd);
+    if (is_at_path && inputs->sources.count &&
+        (rlim_t)fd + SPARE_DESCRIPTORS > inputs->most_descriptors) {
+        close(fd);
+        fd = -1;
+    }
+    gp_map_set(&inputs->seen, identity, (int64_t)inputs->sources.count);
+    GP_PUSH(inputs->sources, (struct gp_trace_source){gp_format("%s", source->name), fd});
+    return true;
 }
 
 static bool add_file(struct inputs *inputs, struct gp_source *source, struct gp_error *error) {
@@ -145,21 +160,21 @@ static bool add_skip_notices(struct inputs *inputs, struct gp_error *error) {
     return is_written || gp_fail_temporary(error, cause.message);
 }
 
-// Every input stays open, and a job can have more ranks than the usual soft limit.
-static void allow_many_files(void) {
+// Inputs stay open if they can, and a job can have more ranks than the usual soft limit.
+static rlim_t allow_many_files(void) {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) {
+        return RLIM_INFINITY;
     }
+    struct rlimit raised = {limit.rlim_max, limit.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
 struct gp_trace *gp_open_inputs_except(const char *const *paths, size_t count,
                                        const struct stat *output, int *only_fd,
                                        struct gp_error *error) {
-    struct inputs inputs = {.output = output};
+    struct inputs inputs = {.output = output, .most_descriptors = allow_many_files()};
     bool is_added = true;
-    allow_many_files();
     for (size_t i = 0; is_added && i < count; i++) {
         is_added = add_path(&inputs, paths[i], error);
     }
@@ -168,7 +183,7 @@ struct gp_trace *gp_open_inputs_except(const char *const *paths, size_t count,
         is_added ? gp_trace_open(inputs.sources.items, inputs.sources.count, error) : NULL;
     *only_fd = trace && inputs.sources.count == 1 ? inputs.sources.items[0].fd : -1;
     for (size_t i = 0; i < inputs.sources.count; i++) {
-        if (!is_added) {
+        if (!is_added && inputs.sources.items[i].fd >= 0) {
             close(inputs.sources.items[i].fd);
         }
         free((char *)inputs.sources.items[i].name);

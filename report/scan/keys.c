@@ -5,6 +5,7 @@
 #include "access/keys.h"
 #include "gpuperf/text.h"
 #include "host/symbols.h"
+#include "job/ranks.h"
 #include "labels.h"
 #include "numa/machine.h"
 #include "stacks/external.h"
@@ -122,6 +123,16 @@ static const int64_t *processes(const struct gp_key *key, struct gp_view *view, 
     return repeat(view, gp_view_chunk(view)->process, scratch);
 }
 
+static const int64_t *ranks(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key;
+    return repeat(view, gp_rank_of(gp_view_trace(view), gp_view_chunk(view)->process), scratch);
+}
+
+static const int64_t *hosts(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
+    (void)key;
+    return repeat(view, gp_host_of(gp_view_trace(view), gp_view_chunk(view)->process), scratch);
+}
+
 static const int64_t *threads(const struct gp_key *key, struct gp_view *view, int64_t *scratch) {
     (void)key, (void)scratch;
     return gp_view_thread(view);
@@ -207,6 +218,9 @@ const struct gp_key gp_keys[] = {
      .is_on_gpu = true, .is_numbered = true},
     {"process", "The process", NULL, GP_EVERY_KIND, processes, gp_label_process,
      .is_numbered = true},
+    {"rank", "The process's rank in its job", "(no rank)", GP_EVERY_KIND, ranks, gp_label_rank,
+     .is_numbered = true},
+    {"host", "The machine", NULL, GP_EVERY_KIND, .values = hosts, .label = gp_label_text},
     {"thread", "The thread that launched the work, or ran the call or callback", NULL,
      KINDS_WITH_COUNTS | KIND(NUMA_RUN) | KIND(NUMA_SAMPLE) | KIND(NUMA_TRAFFIC), threads,
      gp_label_thread, .filtered_kinds = INSPECTED_LAUNCHES, .is_numbered = true},

@@ -1,0 +1,23 @@
+// The ranks and hosts of a job: as keys, and which of the ranks are missing, cut or damaged.
+#ifndef GPUPERF_JOB_RANKS_H
+#define GPUPERF_JOB_RANKS_H
+
+#include "gpuperf/health.h"
+#include "scan/keys.h"
+
+struct gp_json;
+
+// GP_NULL also for a number that no launcher would give.
+int64_t gp_rank_of(const struct gp_trace *trace, int64_t process);
+// A text, or GP_NULL.
+int64_t gp_host_of(const struct gp_trace *trace, int64_t process);
+bool gp_has_many_ranks(const struct gp_trace *trace);
+
+struct gp_label gp_label_rank(const struct gp_trace *trace, int64_t value);
+
+// Damage is found as chunks are read, so call these after reading.
+void gp_warn_of_ranks(struct gp_health *health, const struct gp_trace *trace);
+// The member "job", if there are several ranks.
+void gp_put_job(struct gp_json *json, const struct gp_trace *trace);
+
+#endif
