@@ -13,11 +13,15 @@
 #define COST_OF_CALL_NS 5000.0
 #define COST_OF_WORK_NS 1000.0
 #define LARGEST_COST_SHARE 0.6
+// A process with fewer samples may have been brief enough to get none.
+#define SAMPLES_OF_A_LASTING_PROCESS 3
 
 struct sampled_process {
     gp_spans samples;
     gp_spans sampling; // When it was alive and samples were being taken.
-    double weight;     // 0 if it has no sample.
+    double seen_ns;
+    double sampled_ns;
+    double weight; // 0 if it has no sample.
     double cost_share;
 };
 
@@ -87,19 +91,41 @@ static double count_rows(const struct gp_trace *trace, gp_kind_set kinds, int64_
     return rows;
 }
 
+static void time_process(struct sampled_process *process, struct gp_window life) {
+    gp_spans_unite(&process->samples);
+    gp_spans_unite(&process->sampling);
+    process->seen_ns = (double)gp_spans_overlap_ns(&process->samples, life);
+    process->sampled_ns = (double)gp_spans_overlap_ns(&process->sampling, life);
+}
+
+static bool is_brief(const struct sampled_process *process) {
+    return process->samples.count < SAMPLES_OF_A_LASTING_PROCESS;
+}
+
+// The brief processes that were seen stand for those that were not, so they are scaled as one.
+static double weigh_brief_processes(const struct sampling *sampling, size_t count) {
+    double seen_ns = 0;
+    double sampled_ns = 0;
+    for (size_t id = 0; id < count; id++) {
+        if (is_brief(&sampling->processes[id])) {
+            seen_ns += sampling->processes[id].seen_ns;
+            sampled_ns += sampling->processes[id].sampled_ns;
+        }
+    }
+    return seen_ns > 0 ? sampled_ns / seen_ns : 0;
+}
+
 static void weigh_process(struct sampling *sampling, const struct gp_selection *selection,
-                          int64_t id) {
+                          int64_t id, double brief_weight) {
     const struct gp_trace *trace = gp_selection_trace(selection);
     const struct gp_coverage *coverage = gp_selection_coverage(selection);
     struct sampled_process *process = &sampling->processes[id];
     struct gp_window life = coverage->lives[id];
-    gp_spans_unite(&process->samples);
-    gp_spans_unite(&process->sampling);
-    double seen_ns = (double)gp_spans_overlap_ns(&process->samples, life);
+    double seen_ns = process->seen_ns;
     if (seen_ns == 0) {
         return;
     }
-    process->weight = fmax(1, (double)gp_spans_overlap_ns(&process->sampling, life) / seen_ns);
+    process->weight = fmax(1, is_brief(process) ? brief_weight : process->sampled_ns / seen_ns);
     double cost_ns = COST_OF_CALL_NS * count_rows(trace, GP_KIND_BIT(GP_API), id) +
                      COST_OF_WORK_NS * count_rows(trace, GP_GPU_KINDS, id);
     double recorded_ns = fmax(seen_ns, (double)gp_recorded_ns(&coverage->of_process[id], life));
@@ -116,8 +142,13 @@ static void design_sampling(struct sampling *sampling, const struct gp_selection
     gather_samples(sampling, selection);
     design->sample_count = GP_MAX(sampling->samples.count, 1);
     design->cluster_count = GP_MIN(design->sample_count, GP_MOST_CLUSTERS);
-    for (size_t id = 0; id < gp_trace_count(gp_selection_trace(selection), GP_PROCESS); id++) {
-        weigh_process(sampling, selection, (int64_t)id);
+    size_t processes = gp_trace_count(gp_selection_trace(selection), GP_PROCESS);
+    for (size_t id = 0; id < processes; id++) {
+        time_process(&sampling->processes[id], gp_selection_coverage(selection)->lives[id]);
+    }
+    double brief_weight = weigh_brief_processes(sampling, processes);
+    for (size_t id = 0; id < processes; id++) {
+        weigh_process(sampling, selection, (int64_t)id, brief_weight);
     }
     double sum = 0;
     for (size_t i = 0; i < design->cluster_count; i++) {

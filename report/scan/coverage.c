@@ -92,6 +92,7 @@ static void add_all(gp_spans *into, const gp_spans *from) {
 // The windows of one process, or those that bound one recording.
 struct owner {
     bool has_windows; // Perhaps only empty ones.
+    bool uses_gpu;
     int64_t first_ns;
     gp_spans windows;
 };
@@ -118,11 +119,40 @@ static struct owner *sort_windows(const struct gp_trace *trace, size_t count) {
     return owners;
 }
 
+// A process that is recorded from its start has no window until it is first stopped, and so none in
+// the parts that had ended by then.
+static struct gp_window time_before_windows(const struct gp_trace *trace,
+                                            const struct gp_process_row *process,
+                                            const struct owner *owner) {
+    struct gp_window span = {known_or(process->start, all_time.from_ns),
+                             known_or(process->end, all_time.to_ns)};
+    if (owner->has_windows) {
+        span.to_ns = span.from_ns;
+        for (size_t i = 0; i < gp_trace_count(trace, GP_PART); i++) {
+            const struct gp_part_row *part = GP_GET(trace, part, i);
+            if (part->recording == process->recording && part->end <= owner->first_ns) {
+                span.to_ns = GP_MAX(span.to_ns, part->end);
+            }
+        }
+    }
+    return span;
+}
+
+static void mark_gpu_users(struct owner *owners, const struct gp_trace *trace) {
+    for (size_t i = 0; i < gp_trace_count(trace, GP_STREAM); i++) {
+        int64_t process = GP_GET(trace, stream, i)->process;
+        if (process != GP_NULL) {
+            owners[process].uses_gpu = true;
+        }
+    }
+}
+
 // A process has no gap of its own before it meets CUDA or NVTX, or after it has ended.
 static void cover_processes(struct gp_coverage *coverage, const struct gp_trace *trace) {
     size_t processes = gp_trace_count(trace, GP_PROCESS);
     size_t count = processes + gp_trace_count(trace, GP_RECORDING) + 1;
     struct owner *owners = sort_windows(trace, count);
+    mark_gpu_users(owners, trace);
     gp_spans recorded = {0};
     for (size_t id = 0; id < processes; id++) {
         const struct gp_process_row *process = GP_GET(trace, process, id);
@@ -130,16 +160,20 @@ static void cover_processes(struct gp_coverage *coverage, const struct gp_trace 
             &owners[process->recording == GP_NULL ? count - 1 : processes + process->recording];
         struct gp_window life = {owners[id].first_ns,
                                  known_or(process->end, known_or(gp_trace_end_ns(trace), 0))};
-        coverage->lives[id] = life;
         if (bounds->has_windows) {
             add_gaps(&coverage->of_process[id], &bounds->windows, all_time);
         }
+        if (owners[id].uses_gpu) {
+            add_gaps(&recorded, &coverage->of_process[id],
+                     time_before_windows(trace, process, &owners[id]));
+        }
         if (owners[id].has_windows) {
+            coverage->lives[id] = life;
             add_gaps(&coverage->of_process[id], &owners[id].windows, life);
             add_gaps(&recorded, &coverage->of_process[id], life);
         }
     }
-    // A process with no windows, such as one that never used CUDA, does not make a gap recorded.
+    // A process that never used CUDA has no windows, and does not make a gap recorded.
     bool has_own_windows = false;
     for (size_t i = 0; i < count; i++) {
         has_own_windows |= i < processes && owners[i].has_windows;
@@ -164,8 +198,9 @@ static void cover_devices(struct gp_coverage *coverage, const struct gp_trace *t
             add_all(&coverage->of_device[stream->device], &coverage->of_process[stream->process]);
         }
     }
-    add_all(&coverage->of_device[devices], &coverage->of_trace);
-    for (size_t device = 0; device < devices; device++) {
+    // A process that lived and died between two windows has no stream to say which GPU it used.
+    for (size_t device = 0; device <= devices; device++) {
+        add_all(&coverage->of_device[device], &coverage->of_trace);
         gp_spans_unite(&coverage->of_device[device]);
     }
     gp_map_free(&seen);

@@ -13,9 +13,9 @@
 typedef GP_ARRAY(struct gp_window) gp_spans;
 
 struct gp_coverage {
-    gp_spans *of_process; // Each one's gaps.
-    gp_spans *of_device;  // The gaps of any process that used it. A last is for an unknown device.
-    gp_spans of_trace;    // When no process at all was recorded.
+    gp_spans *of_process;    // Each one's gaps.
+    gp_spans *of_device;     // The trace's gaps and its users'. A last is for an unknown device.
+    gp_spans of_trace;       // When no process at all was recorded.
     struct gp_window *lives; // Each process's, from when it met CUDA or NVTX, if it has windows.
     bool is_sampled;
 };

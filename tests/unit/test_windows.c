@@ -47,6 +47,35 @@ static void a_shared_gpu_is_idle_only_while_every_process_is_recorded(void **sta
     assert_has_text(ANSWER(scene, .format = GP_FORMAT_JSON), "\"busy_ns\": 20, \"idle_ns\": 20");
 }
 
+static int64_t add_process(struct scene *scene, int64_t start, int64_t end) {
+    return gp_define(scene->writer,
+                     &GP_ROW(process, .recording = 0, .pid = 200, .start = start, .end = end));
+}
+
+static void a_process_that_ended_before_the_first_stop_was_recorded(void **state) {
+    struct scene *scene = *state;
+    int64_t earlier = add_process(scene, 100, 300);
+    gp_define(scene->writer, &GP_ROW(stream, .process = earlier, .device = scene->device));
+    add_window(scene, scene->process, 400, 450, "start");
+    end_at(scene, 1000);
+    assert_has_text(ANSWER(scene, .is_info = true), "250 ns of 1.00 us was recorded, in 2");
+}
+
+static void the_life_of_a_process_that_no_window_saw_is_not_idle_time(void **state) {
+    struct scene *scene = *state;
+    add_window(scene, scene->process, 100, 200, "ctl");
+    ADD_WORK(scene, kernel, "a", 190, 10, 1);
+    end_at(scene, 200);
+    add_window(scene, add_process(scene, 200, 900), 200, 200, "start");
+    scene->process = add_process(scene, 900, 1000);
+    scene->streams[0] = gp_define(
+        scene->writer, &GP_ROW(stream, .process = scene->process, .device = scene->device));
+    add_window(scene, scene->process, 900, 1000, "ctl");
+    ADD_WORK(scene, kernel, "a", 900, 10, 1);
+    end_at(scene, 1000);
+    assert_has_text(ANSWER(scene, .format = GP_FORMAT_JSON), "\"busy_ns\": 20, \"idle_ns\": 0");
+}
+
 static size_t count_steps(struct scene *scene, const char *name, int64_t longest_ns) {
     struct gp_error error;
     struct gp_selection *selection = gp_selection_create(
@@ -105,6 +134,23 @@ static void estimates_scale_what_was_seen_to_the_time_that_was_sampled(void **st
     assert_has_text(
         CSV_ANSWER(scene, .sort = "kernel", .time = "10,20", .fields = "est-calls,calls-low"),
         "steady,10,\n");
+    assert_has_text(ANSWER(scene, .is_info = true), "Estimates are for the 100 s under sampling");
+}
+
+// Ten processes in turn, each with a kernel every 10 ns. Two get a sample.
+static void brief_processes_that_were_sampled_stand_for_those_that_were_not(void **state) {
+    struct scene *scene = *state;
+    end_at(scene, 1000);
+    add_window(scene, GP_NULL, 0, 1000, "sample");
+    for (int64_t ns = 0; ns < 1000; ns += 100) {
+        scene->process = add_process(scene, ns, ns + 100);
+        add_window(scene, scene->process, ns, ns, "start");
+        if (ns == 200 || ns == 700) {
+            add_window(scene, scene->process, ns + 50, ns + 60, "sample");
+            ADD_WORK(scene, kernel, "a", ns + 55, 1, 1);
+        }
+    }
+    assert_has_text(CSV_ANSWER(scene, .sort = "kernel", .fields = "calls,est-calls"), "a,2,100\n");
 }
 
 // Each gives the work in a moment of a run, which goes from 0 to 1.
@@ -188,8 +234,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(time_between_windows_is_neither_idle_nor_lost),
         SCENE_TEST(a_shared_gpu_is_idle_only_while_every_process_is_recorded),
+        SCENE_TEST(a_process_that_ended_before_the_first_stop_was_recorded),
+        SCENE_TEST(the_life_of_a_process_that_no_window_saw_is_not_idle_time),
         SCENE_TEST(a_step_that_a_window_cuts_is_no_step),
         SCENE_TEST(estimates_scale_what_was_seen_to_the_time_that_was_sampled),
+        SCENE_TEST(brief_processes_that_were_sampled_stand_for_those_that_were_not),
         cmocka_unit_test(bounds_hold_the_truth_in_19_runs_of_20_and_narrow_with_more_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
