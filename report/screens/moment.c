@@ -2,13 +2,18 @@
 #include "moment.h"
 
 #include "scan/coverage.h"
+#include "scan/filter.h"
 #include "summary/survey.h"
+#include "summary/windows.h"
 
 struct gp_window gp_selected_time(const struct gp_selection *selection) {
     const struct gp_trace *trace = gp_selection_trace(selection);
     struct gp_window asked = gp_selection_window(selection);
     if (gp_trace_start_ns(trace) == GP_NULL) {
         return (struct gp_window){0, 0};
+    }
+    if (!selection->has_window) {
+        return gp_recorded_span(selection);
     }
     int64_t to_ns = GP_MIN(asked.to_ns, gp_trace_end_ns(trace));
     return (struct gp_window){GP_MIN(GP_MAX(asked.from_ns, gp_trace_start_ns(trace)), to_ns),

@@ -27,7 +27,8 @@ struct gp_moment {
 struct gp_moment gp_moment_of(const struct gp_selection *selection, bool is_live);
 void gp_moment_free(struct gp_moment *moment);
 
-// The part of the trace's time that the selection leaves.
+// The part of the trace's time that the selection asks for, or else the part that was recorded: a
+// dump may hold the last seconds of weeks.
 struct gp_window gp_selected_time(const struct gp_selection *selection);
 
 // For how much of `span` the trace knows what the device did. `device` may be GP_NULL.

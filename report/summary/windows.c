@@ -19,10 +19,46 @@ struct gp_window gp_selected_span(const struct gp_selection *selection) {
                               GP_MAX(from_ns, GP_MIN(window.to_ns, gp_trace_end_ns(trace)))};
 }
 
-static const char *remark_on_samples(int64_t count) {
-    return count < GP_ENOUGH_SAMPLES
-               ? " So few can miss a burst of work, and its estimates' bounds with it."
-               : " Estimates are for the whole, with bounds at 95%.";
+struct gp_window gp_recorded_span(const struct gp_selection *selection) {
+    const gp_spans *gaps = &gp_selection_coverage(selection)->of_trace;
+    struct gp_window span = gp_selected_span(selection);
+    if (span.from_ns == GP_NULL || !gp_recorded_ns(gaps, span)) {
+        return span;
+    }
+    for (size_t i = 0; i < gaps->count; i++) {
+        const struct gp_window *gap = &gaps->items[i];
+        if (gap->from_ns <= span.from_ns) {
+            span.from_ns = GP_MAX(span.from_ns, gap->to_ns);
+        } else if (gap->to_ns >= span.to_ns) {
+            span.to_ns = GP_MIN(span.to_ns, gap->from_ns);
+        }
+    }
+    return span;
+}
+
+// Less than the run, if that was paused or the trace is a part of it.
+static int64_t time_under_sampling_ns(const struct gp_trace *trace, struct gp_window span) {
+    int64_t cause = gp_trace_find_text(trace, GP_CAUSE_SAMPLE);
+    gp_spans bounds = {0};
+    for (size_t i = 0; i < gp_trace_count(trace, GP_WINDOW); i++) {
+        const struct gp_window_row *window = GP_GET(trace, window, i);
+        if (window->cause == cause && window->process == GP_NULL) {
+            GP_PUSH(bounds, gp_span_of_window(trace, window));
+        }
+    }
+    gp_spans_unite(&bounds);
+    int64_t ns = gp_spans_overlap_ns(&bounds, span);
+    free(bounds.items);
+    return ns;
+}
+
+// The caller frees it.
+static char *remark_on_samples(const struct gp_trace *trace, struct gp_window span, int64_t count) {
+    return gp_format(" Estimates are for the %s under sampling%s.",
+                     gp_show_duration(time_under_sampling_ns(trace, span)).text,
+                     count < GP_ENOUGH_SAMPLES
+                         ? ". So few samples can miss a burst of work, and the bounds with it"
+                         : ", with bounds at 95%");
 }
 
 void gp_print_recorded_time(struct gp_page *page, const struct gp_selection *selection) {
@@ -40,11 +76,13 @@ void gp_print_recorded_time(struct gp_page *page, const struct gp_selection *sel
     int64_t count = gp_recorded_until(gaps, span.from_ns) > span.from_ns;
     count +=
         (int64_t)(gp_spans_ended_by(gaps, span.to_ns - 1) - gp_spans_ended_by(gaps, span.from_ns));
-    gp_page_paragraph(page, GP_PLAIN, "%s of %s was recorded, in %s %s%s.%s",
-                      gp_show_duration(recorded_ns).text,
-                      gp_show_duration(span.to_ns - span.from_ns).text, gp_show_count(count).text,
-                      coverage->is_sampled ? "sample" : "window", count == 1 ? "" : "s",
-                      coverage->is_sampled ? remark_on_samples(count) : "");
+    char *remark =
+        coverage->is_sampled ? remark_on_samples(gp_selection_trace(selection), span, count) : NULL;
+    gp_page_paragraph(
+        page, GP_PLAIN, "%s of %s was recorded, in %s %s%s.%s", gp_show_duration(recorded_ns).text,
+        gp_show_duration(span.to_ns - span.from_ns).text, gp_show_count(count).text,
+        coverage->is_sampled ? "sample" : "window", count == 1 ? "" : "s", remark ? remark : "");
+    free(remark);
 }
 
 // An empty window only says that its process started dormant.
