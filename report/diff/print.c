@@ -215,6 +215,7 @@ bool gp_print_diff(const struct gp_selection *const selections[2],
         gp_print_setup_differences(&page, selections[0], selections[1]);
     }
     if (gp_page_is_text(&page)) {
+        gp_print_caution_on_cuts(&page, selections[0], selections[1]);
         print_text(&page, &comparison);
     } else {
         put_data(&page, &comparison, request);

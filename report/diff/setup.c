@@ -83,6 +83,33 @@ static struct gp_shown recorded_part(const struct gp_selection *selection) {
     return gp_show_duration(gp_recorded_ns(&coverage->of_trace, span));
 }
 
+// A window that the program's code opens and closes holds the same work however long it takes.
+static bool is_cut_by_time(const struct gp_selection *selection) {
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    for (size_t i = 0; i < gp_trace_count(trace, GP_WINDOW); i++) {
+        if (GP_GET(trace, window, i)->first_step != GP_NULL && !gp_trace_count(trace, GP_PART)) {
+            return false;
+        }
+    }
+    return gp_spans_overlap_ns(&gp_selection_coverage(selection)->of_trace,
+                               gp_selected_span(selection));
+}
+
+void gp_print_caution_on_cuts(struct gp_page *page, const struct gp_selection *a,
+                              const struct gp_selection *b) {
+    bool is_a_cut = is_cut_by_time(a);
+    bool is_b_cut = is_cut_by_time(b);
+    if (is_a_cut || is_b_cut) {
+        gp_page_gap(page);
+        gp_page_paragraph(page, GP_PLAIN,
+                          "%s recorded for only some of the time, so a sum over the whole run "
+                          "depends on how much that was. Figures per step (--step) do not.",
+                          !is_b_cut   ? "A was"
+                          : !is_a_cut ? "B was"
+                                      : "A and B were");
+    }
+}
+
 static void put_if_different(struct gp_table *table, const char *name, const char *a,
                              const char *b) {
     if (a && b ? strcmp(a, b) != 0 : a != b) {
