@@ -79,6 +79,9 @@ static void state_gaps(struct gp_excerpt *excerpt, const struct gp_dump *dump, b
                           "some of this work was launched by calls that had left the ring; a "
                           "larger ring keeps them");
     }
+    if (excerpt->history->stopped_ns) {
+        gp_excerpt_notice(excerpt, "max-size", true, "the recording has ended at --max-size");
+    }
     if (dump->is_unsettled) {
         gp_excerpt_notice(excerpt, "unsettled", true,
                           "a process was slow to hand over its records, so the last of its work "

@@ -9,6 +9,11 @@ static int64_t known_end(const struct gp_excerpt *excerpt) {
     return excerpt->part.end_ns == INT64_MAX ? GP_NULL : excerpt->part.end_ns;
 }
 
+static int64_t end_of_open_windows(const struct gp_excerpt *excerpt) {
+    int64_t stopped_ns = excerpt->history->stopped_ns;
+    return stopped_ns ? clip(excerpt, stopped_ns) : known_end(excerpt);
+}
+
 // Makes a definition true of the part, and lets the other parts recognise it.
 static void adapt(const struct gp_excerpt *excerpt, enum gp_kind kind, int64_t *row) {
     int64_t identity = (int64_t)((excerpt->history->identity >> 2) + (uint64_t)row[0]);
@@ -26,7 +31,8 @@ static void adapt(const struct gp_excerpt *excerpt, enum gp_kind kind, int64_t *
         struct gp_window_row *window = (struct gp_window_row *)row;
         window->first_step = window->start < excerpt->part.start_ns ? GP_NULL : window->first_step;
         window->start = clip(excerpt, window->start);
-        window->end = window->end == GP_NULL ? known_end(excerpt) : clip(excerpt, window->end);
+        window->end =
+            window->end == GP_NULL ? end_of_open_windows(excerpt) : clip(excerpt, window->end);
     }
 }
 
@@ -314,7 +320,8 @@ static void state_end(struct gp_excerpt *excerpt) {
     int64_t end_ns = excerpt->part.end_ns;
     gp_note(excerpt->writer, &GP_ROW(part, .id = excerpt->part_id, .end = end_ns));
     if (excerpt->window_id != GP_NULL) {
-        gp_note(excerpt->writer, &GP_ROW(window, .id = excerpt->window_id, .end = end_ns));
+        gp_note(excerpt->writer,
+                &GP_ROW(window, .id = excerpt->window_id, .end = end_of_open_windows(excerpt)));
     }
     offer_shelf(excerpt, GP_RECORDING);
     offer_shelf(excerpt, GP_WINDOW);

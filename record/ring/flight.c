@@ -10,6 +10,9 @@
 #include "series.h"
 #include "triggers.h"
 
+// Processes that come and go are remembered meanwhile, so it must end.
+#define LONGEST_STANDSTILL_NS (GP_SECOND * 86400)
+
 // A dump that is owed.
 struct wish {
     bool exists;
@@ -43,8 +46,11 @@ struct gp_flight {
 
 static const char *const cause_words[] = {"ctl", "trigger", "crash", "fault"};
 
+// The ring stands still while the recording is stopped, so a window is not lost by waiting.
 static int64_t start_before(const struct gp_flight *flight, int64_t ns) {
-    return flight->options->ring.ring.ns ? ns - flight->options->ring.ring.ns : GP_NULL;
+    int64_t ring_ns = flight->options->ring.ring.ns;
+    int64_t last_ns = gp_history_last_recorded_ns(flight->history, ns);
+    return ring_ns ? GP_MAX(last_ns, ns - LONGEST_STANDSTILL_NS) - ring_ns : GP_NULL;
 }
 
 // A crash or a fault joins a dump that is owed and will hold it; a trigger needs only be in it.

@@ -265,3 +265,42 @@ void gp_history_trim(struct gp_history *history, int64_t before_ns) {
     }
     gp_history_tidy(history);
 }
+
+// One that was never closed lasts as long as its process.
+static struct gp_period period_of_window(const struct gp_history *history,
+                                         const struct gp_window_row *window) {
+    const struct gp_entry *process =
+        gp_catalogue_entry(history->catalogue, GP_PROCESS, window->process);
+    int64_t end_ns =
+        window->end == GP_NULL && process ? process->content[GP_FIELD(process, end)] : window->end;
+    return (struct gp_period){window->start, end_ns == GP_NULL ? INT64_MAX : end_ns};
+}
+
+// A window of no process may only bound the others, as it does from the first sample to the last.
+int64_t gp_history_recorded_since_ns(const struct gp_history *history, int64_t at_ns) {
+    const struct gp_shelf *windows = &history->catalogue->shelves[GP_WINDOW];
+    int64_t since_ns = GP_NULL;
+    bool has_windows = false;
+    for (size_t i = 0; i < windows->entries.count; i++) {
+        const struct gp_window_row *window = (const void *)windows->entries.items[i]->content;
+        struct gp_period period = period_of_window(history, window);
+        has_windows |= window->process != GP_NULL;
+        if (window->process != GP_NULL && period.start_ns <= at_ns && period.end_ns >= at_ns) {
+            since_ns = GP_MAX(since_ns, period.start_ns);
+        }
+    }
+    return has_windows && since_ns == GP_NULL ? INT64_MAX : since_ns;
+}
+
+int64_t gp_history_last_recorded_ns(const struct gp_history *history, int64_t at_ns) {
+    const struct gp_shelf *windows = &history->catalogue->shelves[GP_WINDOW];
+    int64_t last_ns = GP_NULL;
+    for (size_t i = 0; i < windows->entries.count; i++) {
+        struct gp_period period =
+            period_of_window(history, (const void *)windows->entries.items[i]->content);
+        if (period.start_ns < period.end_ns && period.start_ns <= at_ns) {
+            last_ns = GP_MAX(last_ns, GP_MIN(period.end_ns, at_ns));
+        }
+    }
+    return last_ns == GP_NULL ? at_ns : last_ns;
+}

@@ -31,6 +31,7 @@ struct gp_history {
     int64_t most_bytes;
     int64_t bytes;
     int64_t floor_ns;
+    int64_t stopped_ns;                      // When --max-size ended the recording, or 0.
     GP_ARRAY(struct gp_held_chunk *) chunks; // In order of arrival.
     GP_ARRAY(struct gp_held_note) notes;
     GP_ARRAY(struct gp_keepsakes *) keepsakes;
@@ -53,6 +54,11 @@ void gp_history_trim(struct gp_history *history, int64_t before_ns);
 // Brings the keepsakes up to the start of a part, so that they are what it must carry. No part that
 // needs allocations may start earlier afterwards.
 void gp_history_prepare(struct gp_history *history, int64_t start_ns);
+
+// Since when the GPU's work had been recorded at that time; INT64_MAX if it was not.
+int64_t gp_history_recorded_since_ns(const struct gp_history *history, int64_t at_ns);
+// The last moment up to that time at which a window was open. That time, if none has closed.
+int64_t gp_history_last_recorded_ns(const struct gp_history *history, int64_t at_ns);
 
 struct gp_keepsakes *gp_history_keepsakes(struct gp_history *history, int64_t process);
 // The caller frees the values.

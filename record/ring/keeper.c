@@ -103,8 +103,12 @@ void gp_keeper_flush(struct gp_keeper *keeper) {
 }
 
 void gp_keeper_turn(struct gp_keeper *keeper) {
+    struct gp_history *history = &keeper->history;
+    if (history->targets->is_finished && !history->stopped_ns) {
+        history->stopped_ns = history->journal->now_ns;
+    }
     gp_peeks_poll(&keeper->peeks, 0);
-    int64_t published_ns = gp_targets_settled_ns(keeper->history.targets);
+    int64_t published_ns = gp_targets_settled_ns(history->targets);
     keeper->settled_ns = GP_MIN(keeper->published_ns, published_ns);
     keeper->published_ns = published_ns;
     int64_t next_ns = INT64_MAX;
@@ -114,7 +118,7 @@ void gp_keeper_turn(struct gp_keeper *keeper) {
     } else if (keeper->rotation) {
         next_ns = gp_rotation_poll(keeper->rotation);
     }
-    if (next_ns <= due_ns(keeper) || gp_history_is_swollen(&keeper->history)) {
+    if (next_ns <= due_ns(keeper) || gp_history_is_swollen(history)) {
         gp_keeper_flush(keeper);
     }
 }

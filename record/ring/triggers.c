@@ -221,19 +221,6 @@ void gp_triggers_hear(struct gp_triggers *triggers, const struct gp_timed_rows *
     }
 }
 
-// Since when the recording had been on at that time; INT64_MAX if it was off.
-static int64_t recorded_since_ns(const struct gp_triggers *triggers, int64_t at_ns) {
-    const struct gp_shelf *windows = &triggers->history->catalogue->shelves[GP_WINDOW];
-    int64_t since_ns = windows->entries.count ? INT64_MAX : GP_NULL;
-    for (size_t i = 0; i < windows->entries.count; i++) {
-        const struct gp_window_row *window = (const void *)windows->entries.items[i]->content;
-        if (window->start <= at_ns && (window->end == GP_NULL || window->end >= at_ns)) {
-            since_ns = since_ns == INT64_MAX ? window->start : GP_MAX(since_ns, window->start);
-        }
-    }
-    return since_ns;
-}
-
 static void check_gaps(struct gp_triggers *triggers, struct watch *watch, struct islands *islands) {
     struct gp_period *periods = islands->periods.items;
     size_t passed = 0;
@@ -241,7 +228,7 @@ static void check_gaps(struct gp_triggers *triggers, struct watch *watch, struct
            periods[passed + 1].start_ns <= triggers->settled_ns;
          passed++) {
         struct gp_period gap = {periods[passed].end_ns, periods[passed + 1].start_ns};
-        if (recorded_since_ns(triggers, gap.end_ns) <= gap.start_ns) {
+        if (gp_history_recorded_since_ns(triggers->history, gap.end_ns) <= gap.start_ns) {
             sound(triggers, incident_of(watch, gap, false), "GPU %s was idle for %s",
                   gp_show_count(
                       field_of(triggers, GP_DEVICE, islands->device, GP_FIELD(device, ordinal)))
@@ -254,8 +241,8 @@ static void check_gaps(struct gp_triggers *triggers, struct watch *watch, struct
 }
 
 static void check_progress(struct gp_triggers *triggers, struct watch *watch) {
-    int64_t since_ns =
-        GP_MAX(watch->progress_ns, recorded_since_ns(triggers, triggers->settled_ns));
+    int64_t since_ns = GP_MAX(
+        watch->progress_ns, gp_history_recorded_since_ns(triggers->history, triggers->settled_ns));
     struct gp_period quiet = {since_ns, triggers->settled_ns};
     if (watch->progress_ns == GP_NULL || !triggers->history->targets->live.count ||
         since_ns >= quiet.end_ns - watch->trigger.limit_ns) {

@@ -79,8 +79,9 @@ static void print_gaps(struct gp_page *page, const struct gp_moment *moment) {
         gp_page_paragraph(page, GP_PLAIN, "Only %s of this time was recorded.",
                           gp_show_duration(recorded_ns).text);
     } else {
+        bool can_start = moment->is_live && gp_trace_find_text(moment->trace, "max-size") < 0;
         gp_page_paragraph(page, GP_PLAIN, "None of this time was recorded%s.",
-                          moment->is_live ? "; 'gpuperf ctl start' opens a window" : "");
+                          can_start ? "; 'gpuperf ctl start' opens a window" : "");
     }
 }
 
