@@ -9,9 +9,8 @@
 #define LONGEST_POLL_NS (100 * GP_MILLISECOND)
 // A launch that was under way as the window closed has shown by the second.
 #define QUIET_PASSES 2
-#ifndef MOST_ATTACHMENTS
-#define MOST_ATTACHMENTS 48
-#endif
+// CUPTI keeps a little of each, and tests/gpu/test_windows.py tries about this many.
+#define MOST_ATTACHMENTS 512
 
 bool attachment_hold(void) {
     struct attachment *attachment = &collector.attachment;

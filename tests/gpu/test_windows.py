@@ -102,7 +102,7 @@ def test_many_windows_cause_no_crash_hang_or_wrong_time(stresses, name):
     figures = {key: info[key] for key in ("untimed", "uncorrelated", "skewed", "worst_skew_ns")}
     print(f"{name}: {work} operations, {figures}", file=sys.__stderr__)
     assert len(info["windows"]) == CYCLES
-    assert (run.detachments > 0) == STRESSES[name][1]
+    assert run.detachments == (CYCLES if STRESSES[name][1] else 0)
     assert (info["complete"], info["untimed"]) == (True, 0)
     assert work > CYCLES
     assert info["uncorrelated"] <= CYCLES // 10
