@@ -15,6 +15,7 @@ add_executable(gpuperf
   record.c
   record_access.c
   record_host.c
+  record_job.c
   record_launches.c
   record_numa.c
   record_ring.c

@@ -9,7 +9,9 @@ static const struct gp_record_options defaults = GP_RECORD_DEFAULTS;
 
 static const struct option_spec options[] = {
     {"output", 'o', "FILE", parse_text, MEMBER(output),
-     "Write the trace here (gpuperf.data). An older file becomes FILE.old"},
+     "Write the trace here (gpuperf.data). An older file becomes FILE.old. A folder, such as run/, "
+     "gets a file for each rank. %h, %p, %r and %q{VARIABLE} stand for the host, pid, rank and a "
+     "variable"},
     {"max-size", 0, "SIZE", parse_bytes, MEMBER(max_bytes),
      "End the recording when the file reaches this size. The command runs on. With "
      "--ring or --rotate, remove the oldest files to stay within it"},
@@ -68,7 +70,9 @@ static void print_warnings(const struct gp_record_summary *summary) {
     }
 }
 
-static void print_summary(const struct gp_record_summary *summary, const char *path) {
+// `to_read` is what a report should be given, or NULL if another rank will say that.
+static void print_summary(const struct gp_record_summary *summary, const char *path,
+                          const char *to_read) {
     const int64_t *counts = summary->counts;
     int64_t events = 0;
     for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
@@ -96,10 +100,34 @@ static void print_summary(const struct gp_record_summary *summary, const char *p
     if (summary->kept_ns) {
         print_message("that is the last %s of the run", gp_show_duration(summary->kept_ns).text);
     }
-    bool is_default = strcmp(path, defaults.output) == 0;
-    char *word = gp_shell_word(path);
-    print_message("next: gpuperf report%s%s", is_default ? "" : " -i ", is_default ? "" : word);
-    free(word);
+    if (to_read) {
+        bool is_default = strcmp(to_read, defaults.output) == 0;
+        char *word = gp_shell_word(to_read);
+        print_message("next: gpuperf report%s%s", is_default ? "" : " -i ", is_default ? "" : word);
+        free(word);
+    }
+}
+
+static void conclude(const struct gp_record_options *settings, const struct gp_job_place *place,
+                     const struct gp_output *output, const struct gp_record_summary *summary) {
+    // That is known only now: under `srun gpuperf record torchrun`, our own rank is a node's
+    // number.
+    if (gp_is_left_out(place, settings->job.ranks) && !summary->traced_processes) {
+        gp_output_discard(output);
+        return;
+    }
+    print_warnings(summary);
+    if (output->earlier_traces) {
+        print_warning("%s also holds %d trace%s of another run, which a report on it will include",
+                      output->folder, output->earlier_traces,
+                      output->earlier_traces == 1 ? "" : "s");
+    }
+    const char *job = place->rank > 0 ? NULL : output->folder;
+    if (settings->access.mode) {
+        print_access_summary(summary, output->path);
+    } else {
+        print_summary(summary, output->path, output->folder ? job : output->path);
+    }
 }
 
 static void announce(const char *message) {
@@ -115,14 +143,21 @@ static int run(void *any_settings, char **operands) {
     if (!check_recording(settings, "record", &error) || !check(settings, &error)) {
         return print_error(&error);
     }
+    struct gp_job_place place = gp_find_job_place();
+    struct gp_output output;
+    if (!gp_output_choose(&output, settings->output, &place, gp_is_given(settings->ring.rotate),
+                          &error)) {
+        return print_error(&error);
+    }
+    settings->output = output.path;
     struct gp_record_summary summary;
     if (gp_record(settings, &summary, &error)) {
-        print_warnings(&summary);
-        (settings->access.mode ? print_access_summary : print_summary)(&summary, settings->output);
+        conclude(settings, &place, &output, &summary);
     } else {
         print_error(&error);
     }
     gp_record_summary_free(&summary);
+    gp_output_free(&output);
     return end_as_command_did(&summary);
 }
 
@@ -135,10 +170,11 @@ const struct command record_command = {
     .examples = "gpuperf record ./app\n"
                 "gpuperf record -g -o train.data -- python train.py --epochs 1\n"
                 "gpuperf record --graphs whole --max-size 1G ./server\n"
+                "mpirun gpuperf record --mpi -o run/ ./app\n"
                 "gpuperf record --ring 30s --trigger 'range:decode>50ms' ./server",
     .groups = {{options, 0},
                {ring_options, 0},
-
+               {job_options, 0},
                RECORDING_GROUPS(0),
                {access_options, 0},
                {launch_options, 0}},

@@ -34,6 +34,7 @@ bool check_launch_choice(const struct gp_record_options *settings, struct gp_err
 bool check_host_options(const struct gp_host_options *host, struct gp_error *error);
 
 // Only `record` has these.
+extern const struct option_spec job_options[];
 extern const struct option_spec ring_options[];
 bool check_ring(const struct gp_ring_options *options, struct gp_error *error);
 // If -p or -a is all that was given, adds these events; or with NULL, CPU samples.

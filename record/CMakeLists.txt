@@ -1,4 +1,5 @@
 add_subdirectory(collector)
+add_subdirectory(job)
 
 add_library(record STATIC
   access/check.c
@@ -33,6 +34,9 @@ add_library(record STATIC
   doctor/program.c
   doctor/subject.c
   image.c
+  job/job.c
+  job/output.c
+  job/place.c
   journal.c
   lane.c
   launch.c
@@ -120,10 +124,12 @@ set_source_files_properties(image.c PROPERTIES
   OBJECT_DEPENDS ${collector_file}
   COMPILE_DEFINITIONS GP_COLLECTOR_FILE="${collector_file}")
 
-# What the target needs for -g and --pytorch is embedded too.
+# What the target needs for -g, --pytorch and --mpi is embedded too.
 find_library(unwind_LIBRARY libunwind.so.8 REQUIRED)
 set(unwinder_file ${CMAKE_CURRENT_BINARY_DIR}/unwinder.so)
 set(python_site_file ${CMAKE_CURRENT_BINARY_DIR}/python_site.zip)
+set(mpi_wrappers_file ${CMAKE_CURRENT_BINARY_DIR}/job/libmpi_wrappers.so)
+add_dependencies(record mpi_wrappers)
 add_executable(isolate_unwinder stacks/isolate_unwinder.c)
 add_custom_command(OUTPUT ${unwinder_file}
   COMMAND isolate_unwinder ${unwind_LIBRARY} ${unwinder_file}
@@ -134,6 +140,6 @@ add_custom_command(OUTPUT ${python_site_file}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/stacks
   DEPENDS stacks/sitecustomize.py)
 set_source_files_properties(stacks/extras.c PROPERTIES
-  OBJECT_DEPENDS "${unwinder_file};${python_site_file}"
+  OBJECT_DEPENDS "${unwinder_file};${python_site_file};${mpi_wrappers_file}"
   COMPILE_DEFINITIONS
-    "GP_UNWINDER_FILE=\"${unwinder_file}\";GP_PYTHON_SITE_FILE=\"${python_site_file}\"")
+    "GP_UNWINDER_FILE=\"${unwinder_file}\";GP_PYTHON_SITE_FILE=\"${python_site_file}\";GP_MPI_WRAPPERS_FILE=\"${mpi_wrappers_file}\"")

@@ -22,6 +22,7 @@ struct gp_journal {
     gp_gpu_list gpus;
     int64_t recording;
     int64_t window_count; // That processes have opened.
+    int32_t world_size;   // The greatest that a process has given, or 0.
     bool is_partial;      // A notice has said so.
     // A time far outside these is on another tool's clock, or garbage.
     int64_t start_ns;

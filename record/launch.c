@@ -65,6 +65,9 @@ static void set_environment(const struct gp_launch *launch) {
     if (gp_looks_inside(options)) {
         export_choice(&options->launches);
     }
+    if (options->job.ranks) {
+        setenv(GP_RANKS_VARIABLE, options->job.ranks, true);
+    }
     gp_counters_export(&options->host);
     if (options->cupti) {
         char *absolute = realpath(options->cupti, NULL); // The command may change folder.

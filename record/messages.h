@@ -34,7 +34,8 @@
     M(RANGE_BEGIN, range_begin) M(RANGE_END, range_end) M(MARK, mark) M(CATEGORY, category) \
     M(PLACE, place) M(STACK, stack) M(ORIGIN, origin) M(EXTERNAL, external) \
     M(CUBIN, cubin) \
-    M(DEVICE_FUNCTION, device_function) M(ACCESS_LAUNCH, access_launch) M(TALLY, tally) M(RUNS, runs) M(RANGE_COUNT, range_count) M(WINDOW, window)
+    M(DEVICE_FUNCTION, device_function) M(ACCESS_LAUNCH, access_launch) M(TALLY, tally) M(RUNS, runs) M(RANGE_COUNT, range_count) M(WINDOW, window) \
+    M(COLLECTIVE, collective)
 // clang-format on
 
 #define GP_MESSAGE_CONSTANT(CONSTANT, name) GP_MESSAGE_##CONSTANT,
@@ -403,6 +404,19 @@ struct gp_tally_message {
 // Text: an array of struct gp_run.
 struct gp_runs_message {
     int64_t time_ns;
+};
+
+// What is not known is negative, or for the communicator 0.
+struct gp_collective_message {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint64_t communicator;
+    int64_t bytes;
+    int64_t sequence;
+    int32_t ranks;
+    int32_t peer;
+    uint32_t operation; // An enum gp_operation.
+    uint32_t is_mpi;
 };
 
 #endif

@@ -13,6 +13,7 @@
 #include "control/verbs.h"
 #include "gpuperf/text.h"
 #include "image.h"
+#include "job/job.h"
 #include "launch.h"
 #include "listener.h"
 #include "ring/keeper.h"
@@ -81,7 +82,7 @@ static void describe_recording(struct gp_journal *journal,
     struct gp_recording_row row =
         GP_ROW(recording, .tool = gp_writer_text(writer, "gpuperf " GP_VERSION));
     row.command = gp_journal_command(journal, options->command);
-    row.host = gp_writer_text(writer, system.nodename);
+    row.host = gp_writer_text(writer, gp_find_job_place().host);
     row.boot = boot_id(writer);
     row.distortion = gp_writer_text(writer, gp_distortion(options));
     row.start = journal->start_ns = journal->now_ns = gp_now_ns();
@@ -91,6 +92,7 @@ static void describe_recording(struct gp_journal *journal,
     gp_journal_property(journal, GP_NULL, "api", options->api == GP_API_ALL ? "all" : "default");
     gp_journal_property(journal, GP_NULL, "graphs",
                         options->graphs == GP_GRAPHS_WHOLE ? "whole" : "nodes");
+    gp_job_describe(journal, &options->job);
     const char *rival = getenv("CUDA_INJECTION64_PATH");
     if (rival && *rival) {
         gp_journal_notice(journal, GP_NULL, row.start, "other-injection", false,
@@ -273,13 +275,15 @@ static void close_trace(struct recorder *recorder) {
     gp_sources_close(&recorder->sources);
     gp_targets_finish(&recorder->targets);
     gp_schedule_finish(&recorder->schedule);
-    if (!summary->cuda_processes && !journal->is_partial && !gp_wants_host(recorder->options)) {
+    if (!summary->cuda_processes && !journal->is_partial && !gp_wants_host(recorder->options) &&
+        !recorder->options->job.mpi && !recorder->options->job.ranks) {
         gp_journal_notice(journal, GP_NULL, GP_NULL, "no-cuda", false,
                           "no CUDA activity: no process started the CUDA driver%s",
                           access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0
                               ? " (or its environment was cleared first, as by sudo or a container)"
                               : ", and this machine shows no NVIDIA GPU");
     }
+    gp_job_finish(journal, recorder->options);
     note_unwritten_rows(recorder);
     note_ending(recorder);
     disassemble(journal, recorder->options);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "job/job.h"
 #include "stuck.h"
 
 // The target writes its own counters, and their sum must not overflow.
@@ -82,6 +83,7 @@ void gp_targets_add(struct gp_targets *targets, pid_t pid, const struct gp_hello
     struct gp_target *target = gp_allocate(1, sizeof *target);
     target->pid = pid;
     target->process = define_process(journal, pid, hello);
+    gp_job_greet(journal, target->process, hello->world_size);
     if (memory_fd < 0 || !gp_channel_open(&target->channel, memory_fd)) {
         gp_journal_notice(journal, target->process, journal->now_ns, "untraced", true,
                           "process %d was not traced, for lack of shared memory or descriptors; "

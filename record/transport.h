@@ -36,6 +36,8 @@
 #define GP_LAUNCHES_VARIABLE "GPUPERF_LAUNCHES"
 // With GP_COLLECT_ACCESSES, "FIRST END": the offsets of the instructions that count, or zeros.
 #define GP_INSTRUCTIONS_VARIABLE "GPUPERF_INSTRUCTIONS"
+// The list that --ranks gave.
+#define GP_RANKS_VARIABLE "GPUPERF_RANKS"
 #define GP_SOCKET_NAME_SIZE 64
 
 enum gp_collector_flag {
@@ -118,7 +120,8 @@ struct gp_hello {
     int64_t time_ns;
     int32_t pid; // As the process sees it, which differs inside a pid namespace.
     int32_t parent_pid;
-    int32_t rank; // Or -1.
+    int32_t rank;       // Or -1.
+    int32_t world_size; // Or -1.
     uint32_t command_size;
     char name[16];
     char command[4096]; // Its arguments, each ending with a NUL.

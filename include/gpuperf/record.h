@@ -6,6 +6,7 @@
 
 #include "gpuperf/clock.h"
 #include "gpuperf/error.h"
+#include "gpuperf/launcher.h"
 #include "gpuperf/memory.h"
 #include "gpuperf/numa.h"
 #include "gpuperf/ring.h"
@@ -73,6 +74,7 @@ struct gp_record_options {
     struct gp_host_options host;
     struct gp_window_options windows;
     struct gp_numa_options numa;
+    struct gp_job_options job;
     struct gp_launch_choice launches;
     struct gp_access_options access;
     const char *output; // Or NULL, to keep only the last few seconds.
@@ -128,8 +130,9 @@ struct gp_record_summary {
     int64_t kept_ns; // How much a ring or rotated files hold, if not the whole run. Else 0.
     int tail_fd;     // With no output: a last gp_peek, for the caller to close. Else -1.
     int64_t lost;
-    bool has_uncounted_loss; // Or there may be, as after a kill.
-    int64_t unfinished;      // GPU work that was still queued or running when its process ended.
+    bool has_uncounted_loss;  // Or there may be, as after a kill.
+    int64_t unfinished;       // GPU work that was still queued or running when its process ended.
+    int64_t traced_processes; // That a collector ran in.
     int64_t cuda_processes;
     int64_t warp_accesses;
     GP_ARRAY(char *) warnings; // Each distinct one, once.

@@ -12,7 +12,7 @@ enum gp_memory_space {
     GP_SPACE_CLUSTER, // Another block's shared memory.
 };
 
-enum gp_operation {
+enum gp_access_operation {
     GP_OPERATION_PREFETCH,
     GP_OPERATION_LOAD,
     GP_OPERATION_STORE,
@@ -27,7 +27,7 @@ enum gp_operation {
 #define GP_SITE(pc, width_log, operation, space) \
     (((uint64_t)(pc) >> 4 << 7 | (width_log) << 4 | (operation) << 2 | (space)) & GP_SITE_MASK)
 #define GP_SITE_SPACE(site) ((enum gp_memory_space)((site)&3))
-#define GP_SITE_OPERATION(site) ((enum gp_operation)((site) >> 2 & 3))
+#define GP_SITE_OPERATION(site) ((enum gp_access_operation)((site) >> 2 & 3))
 #define GP_SITE_WIDTH(site) (1U << ((site) >> 4 & 7))
 #define GP_SITE_PC(site) (((site)&GP_SITE_MASK) >> 7 << 4)
 

@@ -1,6 +1,8 @@
-# The injected library. It loads only libc, and exports only its two entry points.
+# The injected library. It loads only libc, and exports only its entry points.
 add_library(collector MODULE
+  ../../format/job.c
   ../cupti_search.c
+  ../job/place.c
   ../lane.c
   attachment.c
   buffers.c
@@ -15,9 +17,12 @@ add_library(collector MODULE
   host_functions.c
   link.c
   modules.c
+  mpi.c
+  nccl.c
   nvtx.c
   origins.c
   outer_calls.c
+  payloads.c
   places.c
   python.c
   records.c

@@ -9,6 +9,7 @@
 
 #include "../cupti_search.h"
 #include "../lane.h"
+#include "collectives.h"
 #include "cupti_api.h"
 #include "gpuperf/clock.h"
 #include "inside.h"
@@ -266,6 +267,13 @@ struct nvtx_domain {
     char name[];
 };
 
+// For the other ways in. A `domain` is one of those, or NULL; an `event` is an
+// nvtxEventAttributes_t.
+struct nvtx_domain *nvtx_create_domain(const char *name);
+bool nvtx_is_nccl(const void *domain);
+int nvtx_push(void *domain, const void *event);
+int nvtx_pop(void *domain);
+
 struct pushed_range {
     const struct nvtx_domain *domain;
     uint64_t id; // 0 if its beginning was not sent.
@@ -304,6 +312,7 @@ struct thread_state {
     struct known_stream streams[8];
     uint32_t attachment; // In which it last had a callback.
     struct outer_call outer;
+    struct nccl_thread nccl;
     bool is_drawing_id;
     bool is_finalizing;
     uint32_t drawn_id;
@@ -334,6 +343,7 @@ struct collector {
     struct origins origins;
     struct choice choice;
     struct courier courier;
+    struct collectives collectives;
     struct access *access;                  // With --mem-access.
     struct call_info calls[2][GP_CALL_IDS]; // Runtime, then driver.
     _Atomic(struct nvtx_domain *) domains;

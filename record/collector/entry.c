@@ -1,4 +1,4 @@
-// The two entry points, and what happens when a thread ends or the process forks or exits.
+// The entry points, and what happens when a thread ends or the process forks or exits.
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -24,6 +24,7 @@ static void on_thread_exit(void *unused) {
     stacks_on_thread_exit();
     counters_close();
     free(this_thread.ranges);
+    free(this_thread.nccl.held);
     free(this_thread.threads_before_stage);
     this_thread = (struct thread_state){0};
 }
@@ -100,4 +101,9 @@ EXPORTED int InitializeInjection(void) {
 // Called once by each program or library that uses NVTX, perhaps before CUDA starts.
 EXPORTED int InitializeInjectionNvtx2(nvtx_export_table get_table) {
     return link_is_open() && nvtx_fill_tables(get_table);
+}
+
+// Likewise, for each extension of NVTX that it uses.
+EXPORTED int InitializeInjectionNvtxExtension(const void *module) {
+    return link_is_open() && payloads_fill_slots(module);
 }

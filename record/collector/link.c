@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "collector.h"
+#include "gpuperf/launcher.h"
 
 // The rest of the budget is for CUPTI's buffers, whose records are twice as large.
 #define SLAB_SHARE_OF_BUFFERS 4
@@ -82,18 +83,6 @@ static int map_shared_memory(struct link *link) {
     return fd;
 }
 
-static int32_t rank_from_launcher(void) {
-    static const char *const variables[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        if (value && *value >= '0' && *value <= '9') {
-            return (int32_t)strtol(value, NULL, 10);
-        }
-    }
-    return -1;
-}
-
 static size_t read_file(const char *path, char *bytes, size_t capacity) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
@@ -105,9 +94,13 @@ static size_t read_file(const char *path, char *bytes, size_t capacity) {
 }
 
 // With no memfd, the hello still tells the recorder that a process went untraced.
-static bool say_hello(int socket_fd, int memory_fd, int64_t time_ns) {
-    struct gp_hello hello = {
-        .time_ns = time_ns, .pid = getpid(), .parent_pid = getppid(), .rank = rank_from_launcher()};
+static bool say_hello(int socket_fd, int memory_fd, int64_t time_ns,
+                      const struct gp_job_place *place) {
+    struct gp_hello hello = {.time_ns = time_ns,
+                             .pid = getpid(),
+                             .parent_pid = getppid(),
+                             .rank = place->rank,
+                             .world_size = place->world_size};
     hello.command_size = read_file("/proc/self/cmdline", hello.command, sizeof hello.command);
     read_file("/proc/self/comm", hello.name, sizeof hello.name);
 
@@ -127,7 +120,9 @@ static bool say_hello(int socket_fd, int memory_fd, int64_t time_ns) {
 }
 
 static bool open_link(struct link *link) {
-    int socket_fd = read_settings(link) ? connect_to_recorder(link) : -1;
+    struct gp_job_place place = gp_find_job_place();
+    bool is_wanted = read_settings(link) && !gp_is_left_out(&place, getenv(GP_RANKS_VARIABLE));
+    int socket_fd = is_wanted ? connect_to_recorder(link) : -1;
     if (socket_fd < 0) {
         return false;
     }
@@ -138,7 +133,7 @@ static bool open_link(struct link *link) {
     }
     int memory_fd = map_shared_memory(link);
     int64_t start_ns = gp_now_ns();
-    bool is_open = say_hello(socket_fd, memory_fd, start_ns) && memory_fd >= 0;
+    bool is_open = say_hello(socket_fd, memory_fd, start_ns, &place) && memory_fd >= 0;
     if (memory_fd >= 0) {
         close(memory_fd);
     }

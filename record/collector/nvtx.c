@@ -28,6 +28,10 @@ static const char *name_of(nvtxDomainHandle_t domain) {
     return domain ? ((const struct nvtx_domain *)domain)->name : "";
 }
 
+bool nvtx_is_nccl(const void *domain) {
+    return domain && strcmp(name_of((nvtxDomainHandle_t)domain), NCCL_DOMAIN) == 0;
+}
+
 static bool read_payload(const nvtxEventAttributes_t *event, double *payload) {
     switch (event->payloadType) {
     case NVTX_PAYLOAD_TYPE_UNSIGNED_INT64:
@@ -165,6 +169,11 @@ static int NVTX_API domain_push(nvtxDomainHandle_t domain, const nvtxEventAttrib
     uint64_t id = begin(domain, event, true);
     thread->ranges[thread->range_count++] =
         (struct pushed_range){(const struct nvtx_domain *)domain, id, depth};
+    if (depth == 0 && nvtx_is_nccl(domain) && event && event->size >= sizeof *event &&
+        event->messageType == NVTX_MESSAGE_TYPE_REGISTERED && event->message.registered) {
+        struct payload payload = payloads_of_event(event);
+        nccl_on_enter((const char *)event->message.registered, &payload);
+    }
     return depth;
 }
 
@@ -176,11 +185,22 @@ static int NVTX_API domain_pop(nvtxDomainHandle_t domain) {
         }
         return -1;
     }
+    if (range->depth == 0 && nvtx_is_nccl(domain)) {
+        nccl_on_leave();
+    }
     range_end(range->id);
     int depth = range->depth;
     size_t later = this_thread.ranges + --this_thread.range_count - range;
     memmove(range, range + 1, later * sizeof *range);
     return depth;
+}
+
+int nvtx_push(void *domain, const void *event) {
+    return domain_push(domain, event);
+}
+
+int nvtx_pop(void *domain) {
+    return domain_pop(domain);
 }
 
 static int NVTX_API pop(void) {
@@ -218,7 +238,7 @@ static const char *NVTX_API register_w(nvtxDomainHandle_t domain, const wchar_t 
 }
 
 // Two libraries that use one name share a domain, and so its stack.
-static struct nvtx_domain *NVTX_API create_domain_a(const char *name) {
+struct nvtx_domain *NVTX_API nvtx_create_domain(const char *name) {
     struct nvtx_domain *head = collector.domains;
     for (struct nvtx_domain *known = head; known && name; known = known->next) {
         if (strncmp(known->name, name, LONGEST_DOMAIN_NAME) == 0) {
@@ -238,7 +258,7 @@ static struct nvtx_domain *NVTX_API create_domain_a(const char *name) {
 
 static struct nvtx_domain *NVTX_API create_domain_w(const wchar_t *wide) {
     char *name = narrow(wide);
-    struct nvtx_domain *domain = create_domain_a(name);
+    struct nvtx_domain *domain = nvtx_create_domain(name);
     free(name);
     return domain;
 }
@@ -324,7 +344,7 @@ static const struct {
     SLOT(CORE2, DomainNameCategoryW, name_domain_category_w),
     SLOT(CORE2, DomainRegisterStringA, register_a),
     SLOT(CORE2, DomainRegisterStringW, register_w),
-    SLOT(CORE2, DomainCreateA, create_domain_a),
+    SLOT(CORE2, DomainCreateA, nvtx_create_domain),
     SLOT(CORE2, DomainCreateW, create_domain_w),
     SLOT(CUDA, NameCuStreamA, name_stream_a),
     SLOT(CUDA, NameCuStreamW, name_stream_w),

@@ -175,7 +175,9 @@ def test_the_collector_exports_only_its_entry_points():
     listing = subprocess.run(
         ["nm", "-D", "--defined-only", library], capture_output=True, text=True
     )
-    assert listing.stdout.split()[2::3] == ["InitializeInjection", "InitializeInjectionNvtx2"]
+    assert listing.stdout.split()[2::3] == [
+        f"InitializeInjection{ending}" for ending in ("", "Mpi", "Nvtx2", "NvtxExtension")
+    ]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs to become another user")

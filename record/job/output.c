@@ -1,0 +1,191 @@
+// Names a recorder's trace. Every rank runs this at once, perhaps on a shared file system, so each
+// step is one that may be done twice.
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gpuperf/launcher.h"
+#include "gpuperf/memory.h"
+
+#define SUFFIX ".data"
+
+struct expansion {
+    struct gp_buffer text;
+    bool has_placeholder;
+    bool tells_ranks_apart;
+};
+
+// `*at` is just past the "%q", and is left at the closing brace.
+static char *variable_at(const char **at, struct gp_error *error) {
+    const char *end = **at == '{' ? strchr(*at, '}') : NULL;
+    if (!end) {
+        gp_error_set(error, true, "%%q in -o needs the name of a variable, as in %%q{JOB_ID}");
+        return NULL;
+    }
+    char *name = gp_format("%.*s", (int)(end - *at - 1), *at + 1);
+    const char *value = getenv(name);
+    bool is_set = value && *value;
+    if (!is_set) {
+        gp_error_set(error, true, "-o has %%q{%s}, but that variable is not set", name);
+    }
+    free(name);
+    *at = end;
+    return is_set ? gp_format("%s", value) : NULL;
+}
+
+// `*at` is just past the "%", and is left at the placeholder's last character.
+static char *placeholder_at(const char **at, const struct gp_job_place *place,
+                            struct gp_error *error) {
+    switch (**at) {
+    case '%':
+        return gp_format("%%");
+    case 'h':
+        return gp_format("%s", place->host);
+    case 'p':
+        return gp_format("%d", getpid());
+    case 'q':
+        ++*at;
+        return variable_at(at, error);
+    case 'r':
+        if (place->rank >= 0) {
+            return gp_format("%d", place->rank);
+        }
+        gp_error_set(error, true,
+                     "-o has %%r, but no launcher has given gpuperf a rank; put the launcher "
+                     "first, as in: mpirun gpuperf record ...");
+        return NULL;
+    default:
+        gp_error_set(
+            error, true,
+            "a %% in -o must begin %%h (host), %%p (pid), %%r (rank), %%q{VARIABLE} or %%%%");
+        return NULL;
+    }
+}
+
+// A variable such as SLURM_JOB_ID is the same on every rank; one that holds the rank is not. Every
+// rank must come to the same answer, so this goes by the name.
+static bool is_per_rank(const char *placeholder) {
+    static const char *const words[] = {"RANK", "PROCID", "LOCALID"};
+    for (size_t i = 0; i < GP_COUNT_OF(words) && *placeholder == 'q'; i++) {
+        if (memmem(placeholder, strcspn(placeholder, "}"), words[i], strlen(words[i]))) {
+            return true;
+        }
+    }
+    return *placeholder == 'r' || *placeholder == 'p';
+}
+
+static bool expand(struct expansion *expansion, const char *name, const struct gp_job_place *place,
+                   struct gp_error *error) {
+    for (const char *at = name; *at; at++) {
+        if (*at != '%') {
+            gp_buffer_append(&expansion->text, at, 1);
+            continue;
+        }
+        expansion->has_placeholder = true;
+        expansion->tells_ranks_apart |= is_per_rank(++at);
+        char *value = placeholder_at(&at, place, error);
+        if (!value) {
+            return false;
+        }
+        gp_buffer_append(&expansion->text, value, strlen(value));
+        free(value);
+    }
+    gp_buffer_append(&expansion->text, "", 1);
+    return true;
+}
+
+// Those up to the last slash. If one cannot be made, creating the trace says why.
+static void make_folders(char *path) {
+    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+}
+
+// A rank that comes late finds a folder there, and that cannot be renamed over the .old file.
+static void move_file_aside(const char *path) {
+    char *old_path = gp_format("%s.old", path);
+    rename(path, old_path);
+    free(old_path);
+}
+
+// A rank's name is the same in every run, so that a second run replaces the first.
+static char *name_within_folder(const struct gp_job_place *place, bool is_series) {
+    return place->world_size > 0 ? gp_format("rank%d%s", place->rank, is_series ? "" : SUFFIX)
+                                 : gp_format("%s.%d" SUFFIX, place->host, getpid());
+}
+
+static bool will_be_replaced(const char *name, const struct gp_job_place *place) {
+    char *end = NULL;
+    long rank =
+        strncmp(name, "rank", strlen("rank")) ? -1 : strtol(name + strlen("rank"), &end, 10);
+    return rank >= 0 && rank < place->world_size && strcmp(end, SUFFIX) == 0;
+}
+
+// With no rank, only this host's traces count: the others may be this job's.
+static int count_earlier_traces(const char *path, const struct gp_job_place *place) {
+    char *prefix = place->world_size > 0 ? gp_format("%s", "") : gp_format("%s.", place->host);
+    int count = 0;
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *suffix = strrchr(entry->d_name, '.');
+        count += suffix && strcmp(suffix, SUFFIX) == 0 &&
+                 strncmp(entry->d_name, prefix, strlen(prefix)) == 0 &&
+                 !will_be_replaced(entry->d_name, place);
+    }
+    if (folder) {
+        closedir(folder);
+    }
+    free(prefix);
+    return count;
+}
+
+static void enter_folder(struct gp_output *output, const struct gp_job_place *place,
+                         bool is_series) {
+    char *name = name_within_folder(place, is_series);
+    output->folder = output->path;
+    bool has_slash = output->folder[strlen(output->folder) - 1] == '/';
+    output->path = gp_format("%s%s%s", output->folder, has_slash ? "" : "/", name);
+    output->earlier_traces = place->rank <= 0 ? count_earlier_traces(output->folder, place) : 0;
+    free(name);
+}
+
+bool gp_output_choose(struct gp_output *output, const char *name, const struct gp_job_place *place,
+                      bool is_series, struct gp_error *error) {
+    struct expansion expansion = {0};
+    if (!expand(&expansion, name, place, error)) {
+        free(expansion.text.bytes);
+        return false;
+    }
+    *output = (struct gp_output){.path = (char *)expansion.text.bytes};
+    struct stat status;
+    mode_t mode = stat(output->path, &status) == 0 ? status.st_mode : 0;
+    bool is_folder = S_ISDIR(mode) || output->path[strlen(output->path) - 1] == '/';
+    bool is_shared = place->world_size > 1 && !expansion.tells_ranks_apart &&
+                     (is_folder || !mode || S_ISREG(mode));
+    if (is_shared && S_ISREG(mode)) {
+        move_file_aside(output->path);
+    }
+    if (is_shared || (is_folder && !is_series)) {
+        enter_folder(output, place, is_series);
+    }
+    if (output->folder || expansion.has_placeholder) {
+        make_folders(output->path);
+    }
+    return true;
+}
+
+void gp_output_discard(const struct gp_output *output) {
+    struct stat status;
+    if (lstat(output->path, &status) == 0 && S_ISREG(status.st_mode)) {
+        unlink(output->path);
+    }
+}
+
+void gp_output_free(struct gp_output *output) {
+    free(output->path);
+    free(output->folder);
+}

@@ -1,0 +1,116 @@
+"""Four ranks under a real mpirun, on the fake CUDA."""
+
+import subprocess
+import sys
+from collections import defaultdict
+
+import pytest
+from harness import GPUPERF
+from recording import IS_SANITIZED, SCENARIO, Trace, environment
+
+JOB = SCENARIO.with_name("mpi_job")
+MPIRUN = ["mpirun", "-n", "4"]
+# On this machine alone, however few cores it has, and with no search for a network.
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+}
+
+
+def run(folder, *command):
+    words = [str(word) for word in command]
+    variables = environment() | OPEN_MPI
+    result = subprocess.run(
+        words, cwd=folder, env=variables, capture_output=True, text=True, timeout=60, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    return Trace(folder / "run", result)
+
+
+def inside(folder, *arguments):
+    return run(folder, *MPIRUN, GPUPERF, "record", "-o", "run/", *arguments)
+
+
+def outside(folder, options, *command):
+    return run(folder, GPUPERF, "record", "-o", "run/", *options, *MPIRUN, *command)
+
+
+def collectives_by_rank(trace, *fields):
+    found = defaultdict(list)
+    for row in trace.rows("collective"):
+        found[row["rank"]].append(tuple(row.get(field) for field in fields))
+    return found
+
+
+@pytest.fixture(scope="module")
+def steps(tmp_path_factory):
+    return inside(tmp_path_factory.mktemp("steps"), "--mpi", JOB, "steps", 2)
+
+
+@pytest.fixture(scope="module")
+def calls(tmp_path_factory):
+    return outside(tmp_path_factory.mktemp("calls"), ["--mpi"], JOB, "calls")
+
+
+def test_inside_mpirun_each_rank_has_a_whole_trace(steps):
+    assert sorted(path.name for path in steps.path.iterdir()) == [f"rank{r}.data" for r in range(4)]
+    steps.assert_whole(kernels=40)
+    expected = [("barrier", 0, 0, 4)] + [("all_reduce", 8000, 1 + step, 4) for step in range(10)]
+    found = collectives_by_rank(steps, "name", "bytes", "sequence", "ranks")
+    assert found == dict.fromkeys(range(4), expected)
+
+
+def test_sizes_come_from_the_arguments_that_count(calls):
+    found = collectives_by_rank(calls, "name", "bytes", "peer", "sequence")
+    for rank, gathered, scattered in [(0, 32, 40), (1, 8, 8)]:
+        assert found[rank][:9] == [
+            ("broadcast", 20, 2, 0),
+            ("all_gather", 48, None, 1),
+            ("gather", gathered, 0, 2),
+            ("reduce_scatter", 40, None, 3),
+            ("scatter", scattered, 0, 4),
+            ("all_to_all", 32, None, 5),
+            ("send", 24, rank + 1, None),
+            ("send_recv", None, rank + 1, None),
+            ("barrier", 0, None, 6),
+        ]
+
+
+def test_a_communicator_has_one_name_on_all_its_ranks_and_no_other_has_it(calls):
+    members = defaultdict(set)
+    for row in calls.rows("collective"):
+        members[row["communicator"], row["ranks"]].add(row["rank"])
+    found = sorted((size, sorted(ranks)) for (_, size), ranks in members.items())
+    assert found == [(2, [0, 2]), (2, [0, 2]), (2, [1, 3]), (2, [1, 3]), (4, [0, 1, 2, 3])]
+
+
+def test_calls_and_waits_are_ranges_each_counted_once(calls):
+    names = calls.names("range", domain="MPI")
+    wanted = ["MPI_Init", "MPI_Irecv", "MPI_Wait", "MPI_Barrier", "MPI_Finalize"]
+    assert [names[name] for name in wanted] == [4] * len(wanted)
+    assert "warning" not in calls.run.stderr
+
+
+def test_a_rank_is_traced_alone_without_the_others_help(tmp_path, calls):
+    alone = outside(tmp_path, ["--mpi", "--ranks", "1"], JOB, "calls")
+    fields = ("name", "communicator", "sequence")
+    assert collectives_by_rank(alone, *fields) == {1: collectives_by_rank(calls, *fields)[1]}
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="Python cannot load a sanitized module")
+def test_an_mpi_that_a_module_loads_for_itself_is_found(tmp_path):
+    load = f"import ctypes; exit(ctypes.CDLL('{JOB}.so').main(0, None))"
+    trace = inside(tmp_path, "--mpi", sys.executable, "-c", load)
+    assert trace.names("collective", ranks=4)["broadcast"] == 4
+
+
+def test_without_the_option_mpi_is_left_alone_and_ranks_out_of_reach_are_told_of(tmp_path):
+    hide_one = 'test $OMPI_COMM_WORLD_RANK = 3 && unset GPUPERF_COLLECTOR; exec "$@"'
+    trace = outside(tmp_path, [], "sh", "-c", hide_one, "-", JOB, "steps")
+    assert (trace.rows("collective"), trace.rows("range")) == ([], [])
+    assert "only 3 of the job's ranks were traced" in trace.run.stderr
