@@ -6,6 +6,10 @@
 #include "record/targets.h"
 #include "tests/unit/shared_memory.h"
 
+#define LARGEST_BODY 4096
+// The input's first byte picks between whole messages and scribbling.
+#define FIRST_SCRIBBLING_BYTE 192
+
 struct input {
     const uint8_t *bytes;
     size_t size;
@@ -30,6 +34,25 @@ static void scribble_on_slab(struct input *input, struct gp_shared *shared) {
     take(input, slab->messages, GP_MIN(slab->used, sizeof slab->messages));
 }
 
+// Scribbling seldom makes a whole message. This frames one: a type, a writer, the size of its text
+// and a fill, then the struct and the text. The fill keeps most of the struct's numbers small.
+static void send_message(struct input *input, struct gp_lane lanes[2]) {
+#define BODY_SIZE(CONSTANT, name) sizeof(struct gp_##name##_message),
+    static const size_t body_sizes[] = {GP_MESSAGES(BODY_SIZE)};
+    uint8_t step[4] = {0};
+    take(input, step, sizeof step);
+    uint8_t body[LARGEST_BODY] = {0};
+    char text[UINT8_MAX + 1] = "";
+    enum gp_message_type type = step[0] % GP_MESSAGE_TYPE_COUNT;
+    for (size_t at = 0; at < body_sizes[type]; at += step[3] % 2 ? 1 : sizeof(uint32_t)) {
+        take(input, body + at, 1);
+    }
+    take(input, text, step[2] % 32);
+    gp_lane_send(&lanes[step[1] % 2],
+                 &(struct gp_outgoing){
+                     .type = type, .body = body, .body_size = body_sizes[type], .text = text});
+}
+
 static void play_target(struct input input, struct gp_journal *journal) {
     size_t size = gp_shared_size(GP_FEWEST_SLABS);
     int fd = sealed_memory(size, F_SEAL_SHRINK);
@@ -42,8 +65,14 @@ static void play_target(struct input input, struct gp_journal *journal) {
     size_t tail = GP_MIN(input.size, offsetof(struct gp_shared, slab_states));
     memcpy(&hello, input.bytes + input.size - tail, tail);
     gp_targets_add(&targets, getpid(), &hello, fd);
+    struct gp_lane lanes[] = {{.shared = shared, .slab_count = GP_FEWEST_SLABS},
+                              {.shared = shared, .slab_count = GP_FEWEST_SLABS, .tid = 1}};
     for (struct input rest = input; rest.size;) {
-        scribble_on_slab(&rest, shared);
+        if (input.bytes[0] < FIRST_SCRIBBLING_BYTE) {
+            send_message(&rest, lanes);
+        } else {
+            scribble_on_slab(&rest, shared);
+        }
         gp_targets_drain(&targets);
     }
     memcpy(shared, input.bytes + input.size - tail, tail);
@@ -79,6 +108,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct gp_journal journal = {.writer = gp_writer_create(fd, 0, &error),
                                  .summary = &summary,
                                  .symbols = gp_symbols_create(),
+                                 .symbolizer = gp_symbolizer_create(),
+                                 .cubins = gp_cubins_create(),
                                  .recording = GP_NULL};
     play_target((struct input){bytes, size}, &journal);
     gp_writer_finish(journal.writer, &error);
