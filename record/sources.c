@@ -5,8 +5,8 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "numa/parts.h"
 #include "gpuperf/host.h"
+#include "numa/parts.h"
 #include "nvml/source.h"
 #include "perf/counters.h"
 #include "perf/cpu.h"

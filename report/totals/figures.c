@@ -5,9 +5,9 @@
 
 #include "gpuperf/health.h"
 #include "group/report.h"
-#include "scan/coverage.h"
 #include "host/facts.h"
 #include "host/totals.h"
+#include "scan/coverage.h"
 #include "summary/busy.h"
 #include "summary/levels.h"
 

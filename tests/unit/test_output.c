@@ -86,7 +86,7 @@ static void the_first_failure_is_kept_and_ends_the_writing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_exact),
-cmocka_unit_test(integers_of_every_length_match_printf),
+        cmocka_unit_test(integers_of_every_length_match_printf),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(json_wraps_its_outer_levels_and_writes_the_unknown_as_null),
         cmocka_unit_test(the_first_failure_is_kept_and_ends_the_writing),

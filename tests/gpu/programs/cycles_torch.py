@@ -30,7 +30,7 @@ def train() -> float:
     loss.backward()
     optimizer.step()
     optimizer.zero_grad()
-    return loss.item()
+    return float(loss.item())
 
 
 train()
