@@ -126,7 +126,8 @@ build_default() {
 # test cases, which CTest does not give: to it, a program of many cases is one test.
 run_tests() {
     local folder=$1 status=0
-    ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error \
+    # More tests than cores, since many spend their time waiting for a recording.
+    ctest --test-dir "$folder" --parallel $(($(nproc) + 2)) --output-on-failure --no-tests=error \
         --timeout 600 "${@:2}" || status=$?
     awk -f tests/count.awk "$folder/Testing/Temporary/LastTest.log"
     return "$status"
