@@ -154,6 +154,14 @@ void gp_keeper_offer_verbs(struct gp_keeper *keeper, struct gp_control *control)
     gp_control_offer(control, (struct gp_verb){"dump", serve_dump, keeper});
 }
 
+static bool has_events(const int64_t *counts) {
+    bool has_any = false;
+    for (int kind = 0; kind < GP_KIND_COUNT; kind++) {
+        has_any |= gp_is_event(kind) && counts[kind];
+    }
+    return has_any;
+}
+
 void gp_keeper_finish(struct gp_keeper *keeper) {
     struct gp_journal *journal = keeper->history.journal;
     const struct gp_writer_totals *totals = gp_writer_totals(journal->writer);
@@ -176,6 +184,11 @@ void gp_keeper_finish(struct gp_keeper *keeper) {
         gp_rotation_finish(keeper->rotation);
     } else if (!keeper->options->output) {
         journal->summary->tail_fd = gp_peeks_last(&keeper->peeks);
+    }
+    if (has_events(totals->written) && !has_events(journal->summary->counts)) {
+        gp_journal_warn(journal, keeper->flight ? "all of the events were older than --ring"
+                                                : "all of the events were in files that --keep or "
+                                                  "--max-size has removed");
     }
 }
 

@@ -225,7 +225,9 @@ static void *build_coverage(const struct gp_selection *whole) {
     coverage->of_device = owned->lists + processes;
     int64_t sample = gp_trace_find_text(trace, GP_CAUSE_SAMPLE);
     for (size_t i = 0; i < gp_trace_count(trace, GP_WINDOW); i++) {
-        coverage->is_sampled |= GP_GET(trace, window, i)->cause == sample;
+        // Without the window that bounds them, as in a timeline, samples cannot be scaled up.
+        const struct gp_window_row *window = GP_GET(trace, window, i);
+        coverage->is_sampled |= window->cause == sample && window->process == GP_NULL;
     }
     if (gp_trace_count(trace, GP_WINDOW)) {
         cover_processes(coverage, trace);

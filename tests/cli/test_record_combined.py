@@ -69,3 +69,23 @@ def test_diff_cautions_against_sums_over_stretches_of_time(tmp_path):
     stop(server)
     timed = server.finish()
     assert "B was recorded for only some of the time" in gpuperf("diff", whole, timed.path).stdout
+
+
+def test_a_window_that_was_rotated_away_is_not_taken_for_no_work(tmp_path):
+    run = Running(tmp_path, "steady", options=["--rotate=100ms", "--keep=1"])
+    wait_for(lambda: gpuperf_json("ctl", run.recorder.pid, "status")["events"])
+    stop(run)
+    newest = max(run.path.glob("*.data"))
+    wait_for(lambda: min(run.path.glob("*.data")) > newest)
+    said = run.finish().run.stderr
+    assert "in files that --keep" in said
+    assert "given no work" not in said
+
+
+def test_a_timeline_of_samples_keeps_its_windows_and_gives_no_estimates(tmp_path):
+    trace = record(tmp_path, "steady", 1, options=["--sample=50%", "--duration=50ms"])
+    gpuperf("export", trace.path, "--chrome", tmp_path / "trace.json")
+    assert "est-calls" in trace.text("report")
+    report = gpuperf("report", tmp_path / "trace.json").stdout
+    assert "was recorded, in" in report
+    assert "est-calls" not in report
