@@ -77,6 +77,7 @@ static bool run_once(struct trial *trial, struct gp_error *error) {
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     struct gp_record_options recording = trial->settings->recording;
     recording.output = path;
+    recording.host.wants_only_totals = true;
     restore_signals(&trial->inheritance);
     bool has_run = gp_record(&recording, &trial->latest, error);
     restore_files(&trial->inheritance);

@@ -65,11 +65,13 @@ add_library(record STATIC
   perf/chains.c
   perf/counter.c
   perf/counters.c
+  perf/counts.c
   perf/cpu.c
   perf/event_names.c
   perf/events.c
   perf/feed.c
   perf/lineage.c
+  perf/meters.c
   perf/modules.c
   perf/open.c
   perf/pmu.c

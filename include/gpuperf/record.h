@@ -40,6 +40,7 @@ struct gp_host_options {
     int64_t sample_hz;            // 0 for no CPU samples.
     pid_t pids[GP_MOST_PIDS + 1]; // Running processes to watch. Ends with 0.
     bool is_system_wide;
+    bool wants_only_totals;           // No count need be told from another thread's.
     char events[GP_EVENT_LIST_BYTES]; // As perf spells them, with commas between. May be empty.
 };
 

@@ -36,6 +36,16 @@ void gp_reading_add(struct gp_reading *sum, struct gp_reading part) {
     sum->running_ns += part.running_ns;
 }
 
+struct gp_reading gp_reading_plus(struct gp_reading a, struct gp_reading b) {
+    return (struct gp_reading){a.value + b.value, a.enabled_ns + b.enabled_ns,
+                               a.running_ns + b.running_ns};
+}
+
+struct gp_reading gp_reading_less(struct gp_reading a, struct gp_reading b) {
+    return (struct gp_reading){a.value - b.value, a.enabled_ns - b.enabled_ns,
+                               a.running_ns - b.running_ns};
+}
+
 struct taking {
     struct gp_counter *counter;
     gp_thread_reports *reports;
@@ -50,9 +60,7 @@ static void take_report(void *context, const struct perf_event_header *bytes) {
                                      (int64_t)record.running_ns};
         GP_PUSH(*taking->reports, (struct gp_thread_report){counter->event, record.pid, record.tid,
                                                             record.time_ns, reading});
-        counter->accounted.value += reading.value;
-        counter->accounted.enabled_ns += reading.enabled_ns;
-        counter->accounted.running_ns += reading.running_ns;
+        counter->accounted = gp_reading_plus(counter->accounted, reading);
         counter->report_count++;
     }
 }
@@ -70,9 +78,7 @@ bool gp_counter_take_rest(struct gp_counter *counter, gp_thread_reports *reports
     if (read(counter->fd, &total, sizeof total) != sizeof total) {
         return false;
     }
-    *rest = (struct gp_reading){total.value - counter->accounted.value,
-                                total.enabled_ns - counter->accounted.enabled_ns,
-                                total.running_ns - counter->accounted.running_ns};
+    *rest = gp_reading_less(total, counter->accounted);
     counter->accounted = total;
     return true;
 }

@@ -33,6 +33,10 @@ void gp_counter_close(struct gp_counter *counter);
 // Adds what the same threads counted on another CPU. Each CPU's event is enabled all along.
 void gp_reading_add(struct gp_reading *sum, struct gp_reading part);
 
+// Member by member, as for readings of different threads or times.
+struct gp_reading gp_reading_plus(struct gp_reading a, struct gp_reading b);
+struct gp_reading gp_reading_less(struct gp_reading a, struct gp_reading b);
+
 struct gp_thread_report {
     size_t event;
     pid_t pid;

@@ -1,30 +1,14 @@
-// Opens the events of -e over the scope, and writes what they count.
+// Opens the events of -e over the scope, and turns them on and off.
 #include "counters.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "counter.h"
-#include "lineage.h"
+#include "counts.h"
 #include "taps.h"
 
-// By then a thread has reported for every CPU, and the lineage knows it.
-#define REPORT_DELAY_NS (100 * GP_MILLISECOND)
-
-struct counters {
-    struct gp_host *host;
-    gp_perf_events events;
-    int64_t *names; // Each event's text.
-    gp_pids roots;
-    GP_ARRAY(struct gp_counter) open;
-    struct gp_lineage lineage;
-    gp_thread_reports reports;
-    int anchor_fd;
-    bool has_paused;
-    int64_t start_ns;
-    int64_t cpus_read_ns;
-};
+#define READ_PERIOD_NS (250 * GP_MILLISECOND)
 
 // Where one counter of an event goes, and the group that it joins there.
 struct place {
@@ -36,7 +20,8 @@ struct place {
 typedef GP_ARRAY(struct place) place_list;
 
 // A running process has too many threads to give each an event on every CPU.
-static place_list places_for(const struct counters *counters, const struct gp_perf_event *leader) {
+static place_list places_for(const struct gp_counters *counters,
+                             const struct gp_perf_event *leader) {
     const struct gp_scope *scope = &counters->host->scope;
     bool is_of_cpus = scope->is_system_wide || gp_pmu_has(leader->pmu, "cpumask");
     place_list places = {0};
@@ -52,7 +37,7 @@ static place_list places_for(const struct counters *counters, const struct gp_pe
 }
 
 // Opens it everywhere or nowhere, but for threads that have ended. Returns 0 or an errno.
-static int open_event(struct counters *counters, size_t position, place_list *places) {
+static int open_event(struct gp_counters *counters, size_t position, place_list *places) {
     struct gp_perf_event *event = &counters->events.items[position];
     size_t first = counters->open.count;
     int cause = ESRCH;
@@ -83,6 +68,9 @@ static int open_event(struct counters *counters, size_t position, place_list *pl
 }
 
 static const char *meaning_of(const struct gp_perf_event *event) {
+    if (event->attr.exclude_user) {
+        return NULL; // It would be paired with an event that counts other code.
+    }
     uint64_t generic =
         event->attr.type == PERF_TYPE_HARDWARE ? (uint32_t)event->attr.config : UINT32_MAX;
     if (generic == PERF_COUNT_HW_CPU_CYCLES || strstr(event->name, "/cpu-cycles/")) {
@@ -93,7 +81,7 @@ static const char *meaning_of(const struct gp_perf_event *event) {
     return is_instructions ? GP_MEANS_INSTRUCTIONS : NULL;
 }
 
-static void describe(struct counters *counters, size_t position, const char *status) {
+static void describe(struct gp_counters *counters, size_t position, const char *status) {
     const struct gp_perf_event *event = &counters->events.items[position];
     struct gp_journal *journal = counters->host->journal;
     struct gp_writer *writer = journal->writer;
@@ -112,7 +100,7 @@ static void describe(struct counters *counters, size_t position, const char *sta
     gp_note(writer, &row);
 }
 
-static void open_events(struct counters *counters) {
+static void open_events(struct gp_counters *counters) {
     place_list places = {0};
     for (size_t i = 0; i < counters->events.count; i++) {
         const struct gp_perf_event *event = &counters->events.items[i];
@@ -127,6 +115,9 @@ static void open_events(struct counters *counters) {
             gp_note_refusal(counters->host->journal, event->name, &refusal);
         }
         describe(counters, i, refusal.status);
+        if (counters->is_metered) {
+            counters->is_metered[i] = !cause && places.items[0].tid > 0;
+        }
     }
     free(places.items);
 }
@@ -151,11 +142,25 @@ static int open_anchor(pid_t command) {
     return fd >= 0 ? fd : gp_perf_open(&plain, command, -1, -1);
 }
 
+// Meters take hardware counters too, so they are only for where the reports of ending threads come
+// too late, or not at all.
+static bool needs_meters(const struct gp_record_options *options) {
+    return !options->host.is_system_wide && !options->host.wants_only_totals &&
+           (options->host.pids[0] || !options->output || gp_is_given(options->ring.ring) ||
+            gp_is_given(options->ring.rotate));
+}
+
+static void follow_threads(struct gp_counters *counters) {
+    if (counters->is_metered) {
+        gp_meters_follow(&counters->meters, &counters->lineage, counters->host->journal->now_ns);
+    }
+}
+
 static void *open_counters(struct gp_host *host) {
     if (!*host->options->host.events) {
         return NULL;
     }
-    struct counters *counters = gp_allocate(1, sizeof *counters);
+    struct gp_counters *counters = gp_allocate(1, sizeof *counters);
     counters->host = host;
     gp_perf_parse(host->options->host.events, &counters->events, &(struct gp_error){0});
     counters->names = gp_allocate(counters->events.count + 1, sizeof *counters->names);
@@ -163,6 +168,13 @@ static void *open_counters(struct gp_host *host) {
         counters->roots = gp_threads_to_watch(&host->scope);
         gp_lineage_open(&counters->lineage, host, &counters->roots);
     }
+    size_t event_count = counters->events.count;
+    counters->unwritten =
+        gp_allocate(counters->roots.count * event_count + 1, sizeof *counters->unwritten);
+    counters->is_metered =
+        needs_meters(host->options) ? gp_allocate(event_count, sizeof(bool)) : NULL;
+    counters->meters =
+        (struct gp_meters){.events = &counters->events, .is_metered = counters->is_metered};
     counters->anchor_fd = host->scope.command ? open_anchor(host->scope.command) : -1;
     open_events(counters);
     for (size_t i = 0; i < counters->events.count; i++) {
@@ -178,131 +190,51 @@ static void *open_counters(struct gp_host *host) {
             enable(counter, true);
         }
     }
+    if (!host->scope.command && !host->is_paused) {
+        follow_threads(counters);
+    }
     return counters;
 }
 
-static void write_count(struct counters *counters, size_t event, int64_t process, int64_t thread,
-                        struct gp_reading reading, int64_t start_ns, int64_t end_ns) {
-    if (counters->has_paused && !reading.enabled_ns) {
-        return; // The thread may have run, but in no window.
-    }
-    gp_write(counters->host->journal->writer, process,
-             &GP_ROW(perf_count, .start = start_ns, .duration = GP_MAX(end_ns - start_ns, 0),
-                     .name = counters->names[event], .thread = thread, .value = reading.value,
-                     .enabled = reading.enabled_ns, .running = reading.running_ns));
-}
-
-static int compare_reports(const void *left, const void *right) {
-    const struct gp_thread_report *a = left;
-    const struct gp_thread_report *b = right;
-    return a->tid != b->tid ? GP_COMPARE(a->tid, b->tid) : GP_COMPARE(a->event, b->event);
-}
-
-// Adds up each thread's reports from the CPUs, and writes those that have waited long enough.
-static void write_reports(struct counters *counters, int64_t until_ns) {
-    struct gp_journal *journal = counters->host->journal;
-    gp_thread_reports *reports = &counters->reports;
-    gp_sort(reports->items, reports->count, sizeof *reports->items, compare_reports);
-    size_t kept = 0;
-    for (size_t i = 0; i < reports->count;) {
-        struct gp_thread_report report = reports->items[i];
-        while (++i < reports->count && compare_reports(&report, &reports->items[i]) == 0) {
-            gp_reading_add(&report.reading, reports->items[i].reading);
-        }
-        if (report.time_ns > until_ns) {
-            reports->items[kept++] = report;
-            continue;
-        }
-        int64_t process = gp_roster_process(journal, report.pid);
-        write_count(counters, report.event, process, gp_roster_thread(journal, process, report.tid),
-                    report.reading,
-                    gp_map_get(&counters->lineage.born_ns, report.tid, counters->start_ns),
-                    report.time_ns);
-    }
-    reports->count = kept;
-}
-
 static void drain(void *state) {
-    struct counters *counters = state;
-    gp_lineage_drain(&counters->lineage);
-    for (size_t i = 0; i < counters->open.count; i++) {
-        gp_counter_take_reports(&counters->open.items[i], &counters->reports);
-    }
-    write_reports(counters, counters->host->journal->now_ns - REPORT_DELAY_NS);
+    gp_counts_write_ended(state);
 }
 
-static void read_cpus(void *state) {
-    struct counters *counters = state;
-    int64_t now_ns = gp_now_ns();
-    for (size_t i = 0; i < counters->open.count; i++) {
-        struct gp_counter *counter = &counters->open.items[i];
-        struct gp_reading rest;
-        if (counter->tid < 0 && gp_counter_take_rest(counter, &counters->reports, &rest) &&
-            rest.enabled_ns) {
-            write_count(counters, counter->event, gp_roster_machine(counters->host->journal),
-                        GP_NULL, rest, counters->cpus_read_ns, now_ns);
-        }
-    }
-    counters->cpus_read_ns = now_ns;
+static void tick(void *state) {
+    gp_counts_write_running(state);
+    follow_threads(state);
 }
 
-static void enable_all(struct counters *counters, bool is_enabled) {
+// A meter is enabled only while the inherited event is, so that it counts a part of the same.
+static void enable_all(struct gp_counters *counters, bool is_enabled) {
+    gp_meters_enable(&counters->meters, false);
     for (size_t i = 0; i < counters->open.count; i++) {
         enable(&counters->open.items[i], is_enabled);
     }
-    read_cpus(counters);
+    gp_meters_enable(&counters->meters, is_enabled);
+    gp_counts_write_running(counters);
 }
 
 static void set_paused(void *state, bool is_paused) {
-    ((struct counters *)state)->has_paused = true;
+    ((struct gp_counters *)state)->has_paused = true;
     enable_all(state, !is_paused);
 }
 
-// What no report accounts for is the first thread's own, if all its descendants have reported.
-// Returns how many counters, from `first` on, are of one event and thread.
-static size_t write_rest(struct counters *counters, size_t first) {
-    struct gp_journal *journal = counters->host->journal;
-    struct gp_counter *parts = &counters->open.items[first];
-    const struct gp_root *root = gp_lineage_root(&counters->lineage, parts->tid);
-    bool is_known = !counters->lineage.is_doubtful;
-    bool is_own = is_known;
-    bool is_read = true;
-    struct gp_reading sum = {0};
-    size_t count = 0;
-    for (; first + count < counters->open.count && parts[count].event == parts->event &&
-           parts[count].tid == parts->tid;
-         count++) {
-        struct gp_reading rest = {0};
-        is_read &= gp_counter_take_rest(&parts[count], &counters->reports, &rest);
-        is_own &= parts[count].report_count == root->descendant_count;
-        gp_reading_add(&sum, rest);
-    }
-    if (is_read) {
-        int64_t process = is_own || (is_known && !root->has_forked)
-                              ? gp_roster_process(journal, root->pid)
-                              : gp_roster_machine(journal);
-        write_count(counters, parts->event, process,
-                    is_own ? gp_roster_thread(journal, process, parts->tid) : GP_NULL, sum,
-                    counters->start_ns, is_own && root->end_ns ? root->end_ns : journal->now_ns);
-    }
-    return count;
-}
-
 static void close_counters(void *state) {
-    struct counters *counters = state;
+    struct gp_counters *counters = state;
     enable_all(counters, false);
     gp_lineage_stop(&counters->lineage);
-    for (size_t i = 0; i < counters->open.count;) {
-        i += counters->open.items[i].tid > 0 ? write_rest(counters, i) : 1;
-    }
-    write_reports(counters, INT64_MAX);
+    gp_counts_write_rest(counters);
     for (size_t i = 0; i < counters->open.count; i++) {
         gp_counter_close(&counters->open.items[i]);
     }
     if (counters->anchor_fd >= 0) {
         close(counters->anchor_fd);
     }
+    gp_meters_close(&counters->meters);
     gp_lineage_close(&counters->lineage);
+    free(counters->unwritten);
+    free(counters->is_metered);
     free(counters->reports.items);
     free(counters->open.items);
     free(counters->roots.items);
@@ -311,5 +243,5 @@ static void close_counters(void *state) {
     free(counters);
 }
 
-const struct gp_source gp_counters_source = {open_counters, drain,      read_cpus,
-                                             GP_SECOND,     set_paused, close_counters};
+const struct gp_source gp_counters_source = {open_counters,  drain,      tick,
+                                             READ_PERIOD_NS, set_paused, close_counters};

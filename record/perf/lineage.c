@@ -14,8 +14,12 @@ static void on_record(void *context, const struct gp_sample *sample) {
         root->has_forked |= record->pid != root->pid;
         gp_map_set(&lineage->ancestors, record->tid, ancestor);
         gp_map_set(&lineage->born_ns, record->tid, record->time_ns);
-    } else if (record->type == PERF_RECORD_EXIT && own >= 0) {
-        lineage->roots.items[own].end_ns = record->time_ns;
+        gp_map_set(&lineage->living, record->tid, record->pid);
+    } else if (record->type == PERF_RECORD_EXIT) {
+        gp_map_remove(&lineage->living, record->tid);
+        if (own >= 0) {
+            lineage->roots.items[own].end_ns = record->time_ns;
+        }
     }
 }
 
@@ -38,6 +42,7 @@ void gp_lineage_open(struct gp_lineage *lineage, struct gp_host *host, const gp_
         gp_roster_thread(host->journal, gp_roster_process(host->journal, pid), roots->items[i]);
         gp_map_set(&lineage->positions, roots->items[i], (int64_t)i);
         gp_map_set(&lineage->ancestors, roots->items[i], (int64_t)i);
+        gp_map_set(&lineage->living, roots->items[i], pid);
         GP_PUSH(lineage->roots, (struct gp_root){.pid = pid});
     }
     struct gp_perf_event dummy = {.attr = {PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}};
@@ -70,6 +75,7 @@ void gp_lineage_close(struct gp_lineage *lineage) {
     gp_map_free(&lineage->positions);
     gp_map_free(&lineage->ancestors);
     gp_map_free(&lineage->born_ns);
+    gp_map_free(&lineage->living);
     free(lineage->roots.items);
 }
 

@@ -16,6 +16,7 @@ struct gp_lineage {
     struct gp_map positions; // Of each root, by its tid.
     struct gp_map ancestors; // The position of each thread's root, by its tid.
     struct gp_map born_ns;   // By tid.
+    struct gp_map living;    // The pid of each thread that has not ended, by its tid.
     GP_ARRAY(struct gp_root) roots;
     bool is_doubtful; // Births may have been missed.
 };

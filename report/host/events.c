@@ -308,7 +308,8 @@ void gp_describe_events(struct gp_page *page, const struct gp_selection *selecti
         gp_page_paragraph(page, GP_FAINT,
                           "A range's counts include those of the ranges within it.");
     } else if (selection->has_window && !uses_key(plan, selection, "domain")) {
-        gp_page_paragraph(page, GP_PLAIN,
-                          "A thread's counts are of its whole life, despite --time.");
+        gp_page_paragraph(
+            page, GP_PLAIN,
+            "Despite --time, a count is taken whole, and may be of a thread's whole life.");
     }
 }

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -17,7 +18,7 @@ from host_side import (
     waiting_program,
 )
 from pytest import approx
-from recording import IS_SANITIZED, MS, Trace, record, record_command, wait_for
+from recording import IS_SANITIZED, MS, Running, Trace, record, record_command, wait_for
 
 # Faults that are not the program's own: its stacks, and what a sanitizer touches.
 SLACK = 400 if IS_SANITIZED else 40
@@ -146,6 +147,53 @@ def test_a_running_process_is_counted_from_then_on(tmp_path):
             program.communicate("\n")
     (row,) = trace.report("thread")
     assert (row["thread"], row["page-faults"]) == (program.pid, approx(20000, rel=0.1))
+
+
+def faults_by_pool(trace):
+    return {name: row["page-faults"] for name, row in rows_by(trace, "pool").items()}
+
+
+def await_count(pid, look):
+    """Stirs the thread of the piece "linger" until a look at the recording has a count for it."""
+
+    def is_counted():
+        os.kill(pid, signal.SIGSTOP)
+        os.kill(pid, signal.SIGCONT)
+        return faults_by_pool(look()).get("lingerer") is not None
+
+    wait_for(is_counted)
+
+
+@needs_perf
+def test_a_dump_has_the_count_of_a_thread_that_still_runs_and_none_is_counted_twice(tmp_path):
+    options = ["--ring=60s", "-e", "{page-faults,task-clock}"]
+    running = Running(tmp_path, options=options, command=[WORK, "linger"])
+
+    def dump():
+        return Trace(gpuperf("ctl", running.recorder.pid, "dump").stdout.strip())
+
+    await_count(running.target, dump)
+    print(file=running.recorder.stdin, flush=True)
+    wait_for(lambda: faults_by_pool(dump())["lingerer"] >= 5000)
+    counts = faults_by_pool(running.finish())
+    assert counts["lingerer"] == approx(5000, abs=SLACK)
+    assert None not in counts
+
+
+@needs_perf
+def test_a_running_thread_does_not_share_a_row_with_those_that_it_starts(tmp_path):
+    trace = Trace(tmp_path / "trace.data")
+    with waiting_program("await", "linger", "pool") as program:
+        arguments = ["record", "-o", trace.path, "-e", "page-faults", "-p", str(program.pid)]
+        with subprocess.Popen([GPUPERF, *arguments]):
+            wait_for(trace.path.exists)
+            print(file=program.stdin, flush=True)
+            await_count(program.pid, lambda: trace)
+            program.communicate("\n")
+    counts = faults_by_pool(trace)
+    assert counts["lingerer"] == approx(5000, abs=SLACK)
+    assert counts["host_work"] < 10 * SLACK
+    assert sum(counts.values()) == approx(5000 + 7500, abs=10 * SLACK)
 
 
 @needs_perf

@@ -199,6 +199,21 @@ DISTINCT static void await_input(void) {
     getchar(); // await
 }
 
+static void *fault_and_linger(void *unused) {
+    pthread_setname_np(pthread_self(), "lingerer");
+    await_input();
+    touch(5000);
+    await_input();
+    return unused;
+}
+
+// A thread faults 5,000 pages between two waits for input, and its starter none.
+static void linger(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, fault_and_linger, NULL);
+    pthread_join(thread, NULL);
+}
+
 // Runs a command as a container does that forbids perf events.
 static void forbid(char **command) {
     struct sock_filter filter[] = {
@@ -228,6 +243,7 @@ static const struct {
     {"fault", fault},
     {"reuse", reuse_descriptors},
     {"await", await_input},
+    {"linger", linger},
 };
 
 int main(int count, char **arguments) {
