@@ -80,6 +80,10 @@ bool choice_takes_next(void) {
     return position >= choice->skip && position - choice->skip < choice->count;
 }
 
+bool choice_has_begun(void) {
+    return collector.choice.seen >= collector.choice.skip;
+}
+
 bool choice_is_over(void) {
     const struct choice *choice = &collector.choice;
     uint64_t seen = choice->seen;

@@ -23,6 +23,8 @@ void choice_start(void);
 bool choice_matches(const char *symbol);
 // Counts one launch of a kernel that matches, and says whether it is taken.
 bool choice_takes_next(void);
+// Whether all that are to be skipped have been.
+bool choice_has_begun(void);
 // Whether no later launch will be.
 bool choice_is_over(void);
 

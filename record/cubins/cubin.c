@@ -84,13 +84,27 @@ static void read_sections(struct gp_cubin *cubin) {
     }
 }
 
-static Dwarf_Line *inlined_at(Dwarf_Lines *lines, Dwarf_Line *line) {
+// A line table, in which each function's rows are one sequence.
+struct sequence {
+    Dwarf_Lines *lines;
+    size_t first;
+};
+
+// The row that an inlined row was called from, or SIZE_MAX. A cubin numbers that row from the start
+// of its sequence, and libdw takes the number as from the start of the table.
+static size_t inlined_at(struct sequence sequence, size_t row) {
 #if _ELFUTILS_PREREQ(0, 186)
-    return dwarf_linecontext(lines, line);
-#else
-    (void)lines, (void)line;
-    return NULL;
+    const char *taken =
+        (char *)dwarf_linecontext(sequence.lines, dwarf_onesrcline(sequence.lines, row));
+    if (taken && row > 0) {
+        const char *first = (char *)dwarf_onesrcline(sequence.lines, 0);
+        const char *second = (char *)dwarf_onesrcline(sequence.lines, 1);
+        size_t caller = sequence.first + (taken - first) / (second - first);
+        return caller < row ? caller : SIZE_MAX;
+    }
 #endif
+    (void)sequence, (void)row;
+    return SIZE_MAX;
 }
 
 // A file's name is at one address, and there are few files and many lines.
@@ -103,20 +117,24 @@ static bool is_users(Dwarf_Line *line, struct gp_map *verdicts) {
     return *verdict;
 }
 
-static void add_line(struct gp_cubin *cubin, Dwarf_Lines *lines, Dwarf_Line *line,
+// Says if it ends its sequence.
+static bool add_line(struct gp_cubin *cubin, struct sequence sequence, size_t position,
                      struct gp_map *verdicts) {
+    Dwarf_Line *line = dwarf_onesrcline(sequence.lines, position);
     struct gp_cubin_line row = {.order = cubin->lines.count};
     bool is_end = false;
     dwarf_lineaddr(line, &row.address);
     dwarf_lineendsequence(line, &is_end);
-    Dwarf_Line *caller = line;
-    for (int depth = 0; caller && !is_users(caller, verdicts); depth++) {
-        caller = depth < DEEPEST_INLINING ? inlined_at(lines, caller) : NULL;
+    for (int depth = 0; !row.is_user && position != SIZE_MAX && depth < DEEPEST_INLINING; depth++) {
+        Dwarf_Line *caller = dwarf_onesrcline(sequence.lines, position);
+        row.is_user = is_users(caller, verdicts);
+        line = row.is_user ? caller : line;
+        position = inlined_at(sequence, position);
     }
-    row.is_user = caller;
-    dwarf_lineno(caller ? caller : line, &row.line);
-    row.file = is_end ? NULL : dwarf_linesrc(caller ? caller : line, NULL, NULL);
+    dwarf_lineno(line, &row.line);
+    row.file = is_end ? NULL : dwarf_linesrc(line, NULL, NULL);
     GP_PUSH(cubin->lines, row);
+    return is_end;
 }
 
 static int compare_lines(const void *left, const void *right) {
@@ -135,8 +153,9 @@ static void read_lines(struct gp_cubin *cubin) {
     size_t count;
     for (Dwarf_Off at = 0; cubin->dwarf && dwarf_next_lines(cubin->dwarf, at, &at, &unit, NULL,
                                                             NULL, &lines, &count) == 0;) {
+        struct sequence sequence = {lines, 0};
         for (size_t i = 0; i < count; i++) {
-            add_line(cubin, lines, dwarf_onesrcline(lines, i), &verdicts);
+            sequence.first = add_line(cubin, sequence, i, &verdicts) ? i + 1 : sequence.first;
         }
     }
     gp_map_free(&verdicts);

@@ -13,7 +13,7 @@
 
 #include "../doctor/child.h"
 
-#define SECTION_PREFIX ".text."
+#define SECTION_PREFIX "\t.section\t.text."
 
 static char *program_in(const char *folder, size_t folder_size, const char *under) {
     char *path = gp_format("%.*s/%snvdisasm", (int)folder_size, folder, under);
@@ -105,7 +105,7 @@ static void read_listing(FILE *listing, gp_instruction_reader *read, void *conte
         if (strncmp(line, SECTION_PREFIX, strlen(SECTION_PREFIX)) == 0) {
             const char *name = line + strlen(SECTION_PREFIX);
             free(symbol);
-            symbol = gp_format("%.*s", (int)strcspn(name, ":"), name);
+            symbol = gp_format("%.*s", (int)strcspn(name, ","), name);
         } else if (symbol) {
             read_line(line, symbol, read, context);
         }

@@ -29,7 +29,7 @@ def launch_seconds(command: list[object]) -> list[float]:
 
 
 def check_totals(gpuperf: Path, trace: Path) -> None:
-    command = [gpuperf, "report", "--sort", "access", "--format", "json", trace]
+    command = [str(gpuperf), "report", "--sort", "access", "--format", "json", str(trace)]
     rows = json.loads(subprocess.check_output(command))["rows"]
     assert sum(row["requests"] for row in rows) == LAUNCHES * ACCESSES_PER_LAUNCH
     assert sum(row["sectors"] for row in rows) == 4 * LAUNCHES * ACCESSES_PER_LAUNCH
@@ -58,8 +58,8 @@ def trace_rate(gpuperf: Path, triad: Path, trace: Path) -> float:
 
 def measure(gpuperf: Path, triad: Path, trace: Path) -> bool:
     bare = statistics.median(launch_seconds([triad]))
-    record = [gpuperf, "record", "--mem-access", "-o", trace, triad]
-    slowdown = statistics.median(launch_seconds(list(record))) / bare
+    patched = launch_seconds([gpuperf, "record", "--mem-access", "-o", trace, triad])
+    slowdown = statistics.median(patched) / bare
     check_totals(gpuperf, trace)
     rate = trace_rate(gpuperf, triad, trace)
     check_totals(gpuperf, trace)

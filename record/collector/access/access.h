@@ -1,10 +1,10 @@
 // --mem-access in the target. The Sanitizer API takes CUPTI's place: it patches a module's memory
 // instructions to call patch.cu, and calls back around each launch.
 //
-// Launches from a module that may be patched take turns, and each is waited for. So no code is
-// changed while it runs, and nothing is outstanding when the program ends. The driver holds locks
-// of its own during a graph's callbacks, where a CUDA call or patching hangs; for a graph those are
-// done around the API call.
+// Calls that launch take turns, and a launch from a module that may be patched is waited for. So no
+// code is changed while it runs, and nothing is outstanding when the program ends. The driver holds
+// locks of its own during a launch's callbacks, where a CUDA call or patching can hang; those are
+// done as the API call begins and ends.
 #ifndef GPUPERF_COLLECTOR_ACCESS_H
 #define GPUPERF_COLLECTOR_ACCESS_H
 
@@ -18,10 +18,11 @@
 #define SANITIZER_FUNCTIONS(F) \
     F(Subscribe) F(EnableCallback) F(GetResultString) F(AddPatches) F(PatchInstructions) \
     F(PatchModule) F(UnpatchModule) F(GetFunctionPcAndSize) F(SetLaunchCallbackData) F(Alloc) \
-    F(AllocHost) F(Memset) F(MemcpyHostToDeviceAsync) F(MemcpyDeviceToHost) F(GetStreamHandle) \
+    F(AllocHost) F(Memset) F(MemcpyHostToDeviceAsync) F(MemcpyDeviceToHost) \
     F(StreamSynchronize)
 #define DRIVER_FUNCTIONS(F) \
-    F(CtxGetId) F(StreamGetId) F(FuncGetAttribute) F(DeviceGetAttribute) F(DeviceGetName) \
+    F(CtxGetId) F(StreamGetId) F(StreamIsCapturing) \
+    F(FuncGetAttribute) F(DeviceGetAttribute) F(DeviceGetName) \
     F(DeviceGetUuid_v2) F(DeviceTotalMem_v2)
 // clang-format on
 
@@ -43,6 +44,7 @@ struct context {
     uint32_t id; // GP_NO_ID until it has been described.
     bool has_patches;
     struct block *blocks;
+    char *staging; // Pinned.
     struct ring *ring;
     struct ring_head *head;
     uint64_t ring_position;
@@ -53,13 +55,15 @@ struct module {
     struct module *next;
     CUmodule handle;
     struct context *context;
+    CUcontext context_handle;
     uint32_t number;
     char *cubin; // Or NULL.
     size_t cubin_size;
     uint64_t cubin_id; // 0 until it has been sent.
     bool is_patched;
-    bool is_mapped;  // The addresses of its device functions have been sent.
-    bool is_refused; // It could not be patched.
+    bool is_mapped;       // The addresses of its device functions have been sent.
+    bool is_refused;      // It could not be patched.
+    _Atomic bool is_gone; // Whoever next has the turn frees it.
 };
 
 struct allocation {
@@ -80,7 +84,7 @@ struct turn {
     struct context *context;
     Sanitizer_StreamHandle stream;
     uint32_t stream_id;
-    bool is_graph;
+    int call_depth; // 0 for a launch that came through no API call.
     bool must_wait;
     struct probe *root; // For a graph, on the device.
     struct allocation *allocations;
@@ -107,18 +111,18 @@ struct access {
     uint64_t end_offset;        // 0 for every instruction.
     struct ring_reader *reader; // NULL unless every access is kept.
 
-    pthread_mutex_t turn_lock; // Is taken first, and guards the next three.
+    pthread_mutex_t turn_lock; // Is taken first. It guards all patching, and the next four.
     struct turn turn;
     uint64_t launch_count;
     int64_t delivery_ns;
+    bool has_graphs; // From then on, modules are patched as they load and stay so.
     _Atomic pid_t turn_holder;
 
-    pthread_mutex_t module_lock; // Held while patching.
+    pthread_mutex_t module_lock; // For the list. Never held during a CUDA call.
     struct module *modules;
     uint32_t module_count;
-    bool has_graphs; // From then on, modules are patched as they load and stay so.
 
-    pthread_mutex_t memory_lock; // Never held during a CUDA call.
+    pthread_mutex_t memory_lock; // Likewise.
     struct context *contexts;
     struct allocation *allocations; // By address.
     size_t allocation_count;
@@ -141,7 +145,7 @@ void resources_on_memory(struct access *access, bool is_allocated, bool is_host,
                          const Sanitizer_ResourceMemoryData *data);
 // NULL if it is unknown.
 struct context *resources_context(struct access *access, CUcontext handle);
-// Both call CUDA.
+// Both call CUDA. A stream that is being captured has no id.
 void resources_describe(struct access *access, struct context *context);
 uint32_t resources_stream_id(struct access *access, CUstream stream);
 // The caller frees the copy.
@@ -149,26 +153,29 @@ struct allocation *resources_allocations(struct access *access, uint32_t *count)
 
 // patching.c: modules.
 
-void patching_on_load(struct access *access, const Sanitizer_ResourceModuleData *data);
+// Gives NULL if it has no kernel that may be chosen. So does the next.
+struct module *patching_add(struct access *access, const Sanitizer_ResourceModuleData *data);
+struct module *patching_find(struct access *access, CUmodule handle);
 // Forgets that module, or with NULL all of that context.
 void patching_forget(struct access *access, CUmodule handle, CUcontext context);
-// NULL if it has no kernel that may be chosen.
-struct module *patching_module(struct access *access, CUmodule handle);
 // The rest need the turn.
-// Patches and maps the module if need be.
-void patching_prepare(struct access *access, struct module *module);
-void patching_prepare_for_graphs(struct access *access, bool should_map);
-// Once no launch is left to choose, lets the module run at full speed, and may free it.
-void patching_retire(struct access *access, struct module *module);
+void patching_patch(struct access *access, struct module *module);
+// Sends the addresses of its device functions, once.
+void patching_map(struct access *access, struct module *module);
+void patching_patch_all(struct access *access);
+// Frees the modules that are gone. With `is_final`, lets the others run at full speed if it can.
+void patching_tidy(struct access *access, bool is_final);
 void patching_send_cubin(struct module *module);
 
 // launches.c: the callbacks around launches.
 
+void launches_on_load(struct access *access, const Sanitizer_ResourceModuleData *data);
+void launches_on_graph_building(struct access *access);
+// `stream` is never NULL for the thread's own.
+void launches_on_call(struct access *access, CUcontext context, CUstream stream);
+void launches_on_return(struct access *access);
 void launches_on_begin(struct access *access, const Sanitizer_LaunchData *data);
 void launches_on_end(struct access *access);
-void launches_on_graph_building(struct access *access);
-void launches_on_graph_call(struct access *access, const Sanitizer_CallbackData *data,
-                            bool is_per_thread);
 void launches_on_node(struct access *access, const Sanitizer_GraphNodeLaunchData *node);
 
 // probes.c: the device's side of a turn. Each that returns a pointer gives NULL on failure.

@@ -11,6 +11,7 @@ static bool has_turn(const struct access *access) {
 static void take_turn(struct access *access) {
     pthread_mutex_lock(&access->turn_lock);
     access->turn_holder = gettid();
+    access->turn.stream_id = GP_NO_ID;
 }
 
 static void give_turn(struct access *access) {
@@ -25,10 +26,18 @@ static bool is_finished(void) {
     return choice_is_over() || !link_is_open();
 }
 
-static bool is_chosen(const Sanitizer_LaunchData *data) {
+static bool is_in_window(void) {
     steering_catch_up();
-    return !is_finished() && windows_are_open() && data->functionName &&
-           choice_matches(data->functionName) && choice_takes_next();
+    return !is_finished() && windows_are_open();
+}
+
+static bool is_chosen(const Sanitizer_LaunchData *data) {
+    return is_in_window() && data->functionName && choice_matches(data->functionName) &&
+           choice_takes_next();
+}
+
+static bool should_patch(const struct access *access) {
+    return (access->has_graphs && !is_finished()) || (is_in_window() && choice_has_begun());
 }
 
 static struct chosen_launch *add_launch(struct turn *turn) {
@@ -111,7 +120,7 @@ static void point_at(struct access *access, const Sanitizer_LaunchData *data, st
                  "giving a kernel its probe");
 }
 
-static void finish_turn(struct access *access) {
+static void collect(struct access *access) {
     struct turn *turn = &access->turn;
     bool has_run = !turn->must_wait || !access->sanitizer.StreamSynchronize(turn->stream);
     int64_t made = has_run ? 0 : -1;
@@ -121,87 +130,111 @@ static void finish_turn(struct access *access) {
     }
     drainer_finish(access, made);
     for (size_t i = 0; i < turn->launch_count; i++) {
-        struct gp_access_launch_message *message = &turn->launches[i].message;
-        message->state = has_run ? GP_LAUNCH_ENDED : GP_LAUNCH_FAILED;
-        courier_send(GP_OUTGOING(*message));
+        struct chosen_launch *launch = &turn->launches[i];
+        if (turn->call_depth) {
+            read_attributes(access, launch);
+        }
+        launch->message.state = has_run ? GP_LAUNCH_ENDED : GP_LAUNCH_FAILED;
+        courier_send(GP_OUTGOING(launch->message));
     }
     if (turn->context) {
         probes_end_turn(access);
     }
-    give_turn(access);
 }
 
-// Both of the default streams are given as NULL.
-static CUstream stream_of(struct access *access, const Sanitizer_LaunchData *data) {
-    Sanitizer_StreamHandle legacy = NULL;
-    bool is_per_thread = !data->stream &&
-                         !access->sanitizer.GetStreamHandle(data->context, NULL, &legacy) &&
-                         legacy != data->hStream;
-    return is_per_thread ? CU_STREAM_PER_THREAD : data->stream;
-}
-
-void launches_on_begin(struct access *access, const Sanitizer_LaunchData *data) {
-    if (has_turn(access) || !patching_module(access, data->module)) {
+// A module that loads while another thread has the turn is patched when its own launch has one.
+void launches_on_load(struct access *access, const Sanitizer_ResourceModuleData *data) {
+    if (is_finished() || !patching_add(access, data)) {
         return;
     }
-    take_turn(access);
-    struct turn *turn = &access->turn;
-    struct module *module = patching_module(access, data->module); // It may have been retired.
-    struct chosen_launch *launch = NULL;
-    turn->stream = data->hStream;
-    turn->must_wait = module && !is_finished();
-    if (module && is_chosen(data)) {
-        turn->context = module->context;
-        resources_describe(access, turn->context);
-        turn->stream_id = resources_stream_id(access, stream_of(access, data));
-        patching_prepare(access, module);
-        launch = inspect(access, module, data);
-    }
-    if (launch) {
-        read_attributes(access, launch);
-    }
-    if (module && module->is_patched) {
-        point_at(access, data, launch ? launch->probe : NULL);
-    }
-    if (module && !turn->must_wait) {
-        patching_retire(access, module);
-    }
-}
-
-void launches_on_end(struct access *access) {
-    if (has_turn(access) && !access->turn.is_graph) {
-        finish_turn(access);
+    bool had_turn = has_turn(access);
+    if (had_turn || pthread_mutex_trylock(&access->turn_lock) == 0) {
+        struct module *module = patching_find(access, data->module);
+        if (module && should_patch(access)) {
+            patching_patch(access, module);
+        }
+        if (!had_turn) {
+            pthread_mutex_unlock(&access->turn_lock);
+        }
     }
 }
 
 void launches_on_graph_building(struct access *access) {
-    if (!has_turn(access)) {
+    if (!has_turn(access) && !is_finished()) {
         take_turn(access);
-        patching_prepare_for_graphs(access, false);
+        access->has_graphs = true;
+        patching_patch_all(access);
         give_turn(access);
     }
 }
 
-void launches_on_graph_call(struct access *access, const Sanitizer_CallbackData *data,
-                            bool is_per_thread) {
+void launches_on_call(struct access *access, CUcontext context, CUstream stream) {
     struct turn *turn = &access->turn;
-    if (data->callbackSite == SANITIZER_API_ENTER && !has_turn(access) && !is_finished()) {
-        CUstream stream = ((const cuGraphLaunch_params *)data->functionParams)->hStream;
-        take_turn(access);
-        turn->is_graph = true;
-        turn->stream_id =
-            resources_stream_id(access, !stream && is_per_thread ? CU_STREAM_PER_THREAD : stream);
-        turn->context = resources_context(access, data->context);
+    if (has_turn(access)) {
+        turn->call_depth++;
+        return;
+    }
+    take_turn(access);
+    turn->call_depth = 1;
+    patching_tidy(access, is_finished());
+    if (should_patch(access)) {
+        turn->context = resources_context(access, context);
+        turn->stream_id = resources_stream_id(access, stream);
         if (turn->context) {
             resources_describe(access, turn->context);
         }
-        patching_prepare_for_graphs(access, true);
-    } else if (data->callbackSite == SANITIZER_API_EXIT && has_turn(access)) {
-        for (size_t i = 0; i < turn->launch_count; i++) {
-            read_attributes(access, &turn->launches[i]);
-        }
-        finish_turn(access);
+        patching_patch_all(access);
     }
+}
+
+void launches_on_return(struct access *access) {
+    if (has_turn(access) && access->turn.call_depth > 1) {
+        access->turn.call_depth--;
+    } else if (has_turn(access)) {
+        collect(access);
+        give_turn(access);
+    }
+}
+
+void launches_on_begin(struct access *access, const Sanitizer_LaunchData *data) {
+    if (!patching_find(access, data->module)) {
+        return;
+    }
+    if (!has_turn(access)) {
+        take_turn(access);
+    }
+    struct turn *turn = &access->turn;
+    struct module *module = patching_find(access, data->module); // It may have gone meanwhile.
+    struct chosen_launch *launch = NULL;
+    turn->stream = data->hStream;
+    turn->must_wait |= module && !is_finished();
+    if (module && is_chosen(data)) {
+        turn->context = module->context;
+        patching_map(access, module);
+        launch = inspect(access, module, data);
+    }
+    if (module && module->is_patched) {
+        point_at(access, data, launch ? launch->probe : NULL);
+    }
+}
+
+void launches_on_end(struct access *access) {
+    if (has_turn(access) && !access->turn.call_depth) {
+        collect(access);
+        give_turn(access);
+    }
+}
+
+// NULL if the node is in another context than its graph's stream.
+static struct probe *root_for(struct access *access, const Sanitizer_LaunchData *data) {
+    struct turn *turn = &access->turn;
+    if (!has_turn(access) || !turn->context || turn->context->handle != data->apiContext ||
+        data->context != data->apiContext) {
+        return NULL;
+    }
+    turn->stream = data->hApiStream;
+    turn->root = turn->root ? turn->root : probes_create_root(access);
+    return turn->root;
 }
 
 // Whatever is given to a graph's last node, all its nodes get.
@@ -210,23 +243,19 @@ void launches_on_node(struct access *access, const Sanitizer_GraphNodeLaunchData
     if (node->nodeType != CU_GRAPH_NODE_TYPE_KERNEL || node->isGraphUpload) {
         return;
     }
-    struct turn *turn = has_turn(access) ? &access->turn : NULL;
-    struct module *module = patching_module(access, data->module);
-    if (module && turn && turn->context && turn->context->handle == data->apiContext &&
-        !turn->root) {
-        turn->stream = data->hApiStream;
-        turn->root = probes_create_root(access);
-    }
-    struct probe *root =
-        turn && turn->root && turn->context->handle == data->context ? turn->root : NULL;
+    struct module *module = patching_find(access, data->module);
+    bool has_root = has_turn(access) && access->turn.root;
+    struct probe *root = module || has_root ? root_for(access, data) : NULL;
     struct chosen_launch *launch = NULL;
     if (module && is_chosen(data)) {
         launch = root ? inspect(access, module, data) : NULL;
         link_count_loss(GP_LOSS_LAUNCH_UNSEEN, !root);
     }
     if (module && root) {
-        turn->must_wait = true;
+        access->turn.must_wait = true;
         probes_enrol(access, data->gridId, launch ? (uintptr_t)launch->probe : NOT_CHOSEN);
+        // A branch of the graph does not wait for what has just been put in the stream.
+        access->sanitizer.StreamSynchronize(access->turn.stream);
     }
     if (module || root) {
         point_at(access, data, root);

@@ -79,9 +79,9 @@ static bool may_have_chosen_kernel(const Sanitizer_ResourceModuleData *data) {
     return !symbols.next;
 }
 
-static void patch(struct access *access, struct module *module) {
+void patching_patch(struct access *access, struct module *module) {
     struct context *context = module->context;
-    if (module->is_patched || module->is_refused) {
+    if (module->is_patched || module->is_refused || module->is_gone) {
         return;
     }
     context->has_patches =
@@ -100,8 +100,8 @@ static void patch(struct access *access, struct module *module) {
     module->is_refused = !module->is_patched;
 }
 
-static void map(struct access *access, struct module *module) {
-    if (!module->is_patched || module->is_mapped) {
+void patching_map(struct access *access, struct module *module) {
+    if (!module->is_patched || module->is_mapped || module->is_gone) {
         return;
     }
     module->is_mapped = true;
@@ -115,17 +115,18 @@ static void map(struct access *access, struct module *module) {
     }
 }
 
-void patching_on_load(struct access *access, const Sanitizer_ResourceModuleData *data) {
+struct module *patching_add(struct access *access, const Sanitizer_ResourceModuleData *data) {
     struct context *context = resources_context(access, data->context);
-    if (!link_is_open() || choice_is_over() || !may_have_chosen_kernel(data)) {
-        return;
+    if (!may_have_chosen_kernel(data)) {
+        return NULL;
     }
     struct module *module = context ? calloc(1, sizeof *module) : NULL;
     if (!module) {
         access_check(access, SANITIZER_ERROR_INVALID_CONTEXT, "following a module");
-        return;
+        return NULL;
     }
-    *module = (struct module){.handle = data->module, .context = context};
+    *module = (struct module){
+        .handle = data->module, .context = context, .context_handle = data->context};
     module->cubin = data->pCubin ? malloc(data->cubinSize) : NULL;
     if (module->cubin) {
         module->cubin_size = data->cubinSize;
@@ -135,17 +136,58 @@ void patching_on_load(struct access *access, const Sanitizer_ResourceModuleData 
     module->number = ++access->module_count;
     module->next = access->modules;
     access->modules = module;
-    if (access->has_graphs) {
-        patch(access, module);
+    pthread_mutex_unlock(&access->module_lock);
+    return module;
+}
+
+struct module *patching_find(struct access *access, CUmodule handle) {
+    pthread_mutex_lock(&access->module_lock);
+    struct module *module = access->modules;
+    while (module && (module->handle != handle || module->is_gone)) {
+        module = module->next;
     }
     pthread_mutex_unlock(&access->module_lock);
+    return module;
 }
 
 void patching_forget(struct access *access, CUmodule handle, CUcontext context) {
     pthread_mutex_lock(&access->module_lock);
+    for (struct module *module = access->modules; module; module = module->next) {
+        if (module->handle == handle || module->context_handle == context) {
+            module->is_gone = true;
+        }
+    }
+    pthread_mutex_unlock(&access->module_lock);
+}
+
+// Other threads only add in front of it, so whoever has the turn may walk on from here.
+static struct module *first_module(struct access *access) {
+    pthread_mutex_lock(&access->module_lock);
+    struct module *module = access->modules;
+    pthread_mutex_unlock(&access->module_lock);
+    return module;
+}
+
+void patching_patch_all(struct access *access) {
+    for (struct module *module = first_module(access); module; module = module->next) {
+        patching_patch(access, module);
+        patching_map(access, module);
+    }
+}
+
+// An executable graph holds its kernels' code as it was when the graph was made.
+void patching_tidy(struct access *access, bool is_final) {
+    for (struct module *module = first_module(access); is_final && module; module = module->next) {
+        if (!module->is_gone &&
+            (!module->is_patched ||
+             (!access->has_graphs && !access->sanitizer.UnpatchModule(module->handle)))) {
+            module->is_gone = true;
+        }
+    }
+    pthread_mutex_lock(&access->module_lock);
     for (struct module **link = &access->modules; *link;) {
         struct module *module = *link;
-        if (module->handle == handle || module->context->handle == context) {
+        if (module->is_gone) {
             *link = module->next;
             free(module->cubin);
             free(module);
@@ -154,46 +196,6 @@ void patching_forget(struct access *access, CUmodule handle, CUcontext context) 
         }
     }
     pthread_mutex_unlock(&access->module_lock);
-}
-
-struct module *patching_module(struct access *access, CUmodule handle) {
-    pthread_mutex_lock(&access->module_lock);
-    struct module *module = access->modules;
-    while (module && module->handle != handle) {
-        module = module->next;
-    }
-    pthread_mutex_unlock(&access->module_lock);
-    return module;
-}
-
-void patching_prepare(struct access *access, struct module *module) {
-    pthread_mutex_lock(&access->module_lock);
-    patch(access, module);
-    map(access, module);
-    pthread_mutex_unlock(&access->module_lock);
-}
-
-// An executable graph holds its kernels' code as it was when the graph was made.
-void patching_prepare_for_graphs(struct access *access, bool should_map) {
-    pthread_mutex_lock(&access->module_lock);
-    access->has_graphs = true;
-    for (struct module *module = access->modules; module; module = module->next) {
-        patch(access, module);
-        if (should_map) {
-            map(access, module);
-        }
-    }
-    pthread_mutex_unlock(&access->module_lock);
-}
-
-void patching_retire(struct access *access, struct module *module) {
-    pthread_mutex_lock(&access->module_lock);
-    bool is_free = !module->is_patched ||
-                   (!access->has_graphs && !access->sanitizer.UnpatchModule(module->handle));
-    pthread_mutex_unlock(&access->module_lock);
-    if (is_free) {
-        patching_forget(access, module->handle, NULL);
-    }
 }
 
 void patching_send_cubin(struct module *module) {

@@ -4,6 +4,7 @@
 #include "access.h"
 
 #define BLOCK_BYTES ((size_t)4 << 20)
+#define STAGING_BYTES ((size_t)1 << 20)
 #define ALIGNMENT 256
 #define FEWEST_BACK_SLOTS 4096
 #define MOST_BACK_SLOTS (1 << 18)
@@ -49,15 +50,35 @@ static bool upload(struct access *access, const void *to, void *from, size_t siz
         "copying to the device");
 }
 
+// Through pinned memory: a copy to pageable memory can be refused.
 static bool download(struct access *access, void *to, void *from, size_t size) {
-    return access_check(access,
-                        access->sanitizer.MemcpyDeviceToHost(to, from, size, access->turn.stream),
-                        "copying from the device");
+    struct context *context = access->turn.context;
+    bool ok = context->staging;
+    for (size_t done = 0; ok && done < size; done += STAGING_BYTES) {
+        size_t piece = size - done < STAGING_BYTES ? size - done : STAGING_BYTES;
+        ok = access_check(access,
+                          access->sanitizer.MemcpyDeviceToHost(
+                              context->staging, (char *)from + done, piece, access->turn.stream),
+                          "copying from the device");
+        memcpy((char *)to + done, context->staging, piece);
+    }
+    return ok;
+}
+
+static bool has_staging(struct access *access) {
+    struct context *context = access->turn.context;
+    void *bytes;
+    if (!context->staging &&
+        access_check(access, access->sanitizer.AllocHost(context->handle, &bytes, STAGING_BYTES),
+                     "allocating pinned memory")) {
+        context->staging = bytes;
+    }
+    return context->staging;
 }
 
 // With zeros behind it.
 static struct probe *borrow_probe(struct access *access, size_t bytes_behind) {
-    struct probe *probe = borrow(access, sizeof *probe + bytes_behind);
+    struct probe *probe = has_staging(access) ? borrow(access, sizeof *probe + bytes_behind) : NULL;
     bool is_clear = probe && access_check(access,
                                           access->sanitizer.Memset(probe + 1, 0, bytes_behind,
                                                                    access->turn.stream),
@@ -201,8 +222,7 @@ int64_t probes_collect(struct access *access, struct chosen_launch *launch) {
 void probes_end_turn(struct access *access) {
     struct turn *turn = &access->turn;
     uint64_t strays;
-    if (turn->root && !access->sanitizer.MemcpyDeviceToHost(&strays, &turn->root->uncounted,
-                                                            sizeof strays, turn->stream)) {
+    if (turn->root && download(access, &strays, &turn->root->uncounted, sizeof strays)) {
         link_count_loss(GP_LOSS_ACCESS_UNCOUNTED, strays);
     }
     for (struct block *block = turn->context->blocks; block; block = block->next) {

@@ -90,7 +90,11 @@ void resources_describe(struct access *access, struct context *context) {
 
 uint32_t resources_stream_id(struct access *access, CUstream stream) {
     unsigned long long id;
-    return access->driver.StreamGetId(stream, &id) ? GP_NO_ID : (uint32_t)id;
+    CUstreamCaptureStatus status;
+    bool is_known = !access->driver.StreamIsCapturing(stream, &status) &&
+                    status == CU_STREAM_CAPTURE_STATUS_NONE &&
+                    !access->driver.StreamGetId(stream, &id);
+    return is_known ? (uint32_t)id : GP_NO_ID;
 }
 
 static uint32_t kind_of_memory(bool is_host, uint32_t flags) {

@@ -10,6 +10,12 @@
 #define RESOURCE(name) SANITIZER_CBID_RESOURCE_##name
 
 static const Sanitizer_CallbackId watched_calls[] = {
+    API(cuLaunchKernel),
+    API(cuLaunchKernel_ptsz),
+    API(cuLaunchKernelEx),
+    API(cuLaunchKernelEx_ptsz),
+    API(cuLaunchCooperativeKernel),
+    API(cuLaunchCooperativeKernel_ptsz),
     API(cuGraphLaunch),
     API(cuGraphLaunch_ptsz),
     API(cuGraphCreate),
@@ -53,7 +59,7 @@ static void on_resource(struct access *access, Sanitizer_CallbackId id, const vo
         resources_on_context(access, id == RESOURCE(CONTEXT_CREATION_STARTING), data);
         break;
     case RESOURCE(MODULE_LOADED):
-        patching_on_load(access, data);
+        launches_on_load(access, data);
         break;
     case RESOURCE(MODULE_UNLOAD_STARTING):
         patching_forget(access, ((const Sanitizer_ResourceModuleData *)data)->module, NULL);
@@ -68,10 +74,44 @@ static void on_resource(struct access *access, Sanitizer_CallbackId id, const vo
     }
 }
 
+// Says whether the call is one that launches.
+static bool find_stream(Sanitizer_CallbackId id, const void *parameters, CUstream *stream) {
+    const CUlaunchConfig *configuration;
+    switch (id) {
+    case API(cuLaunchKernel):
+    case API(cuLaunchKernel_ptsz):
+        *stream = ((const cuLaunchKernel_params *)parameters)->hStream;
+        return true;
+    case API(cuLaunchKernelEx):
+    case API(cuLaunchKernelEx_ptsz):
+        configuration = ((const cuLaunchKernelEx_params *)parameters)->config;
+        *stream = configuration ? configuration->hStream : NULL;
+        return true;
+    case API(cuLaunchCooperativeKernel):
+    case API(cuLaunchCooperativeKernel_ptsz):
+        *stream = ((const cuLaunchCooperativeKernel_params *)parameters)->hStream;
+        return true;
+    case API(cuGraphLaunch):
+    case API(cuGraphLaunch_ptsz):
+        *stream = ((const cuGraphLaunch_params *)parameters)->hStream;
+        return true;
+    default:
+        return false;
+    }
+}
+
 static void on_call(struct access *access, Sanitizer_CallbackId id,
                     const Sanitizer_CallbackData *data) {
-    if (id == API(cuGraphLaunch) || id == API(cuGraphLaunch_ptsz)) {
-        launches_on_graph_call(access, data, id == API(cuGraphLaunch_ptsz));
+    CUstream stream;
+    bool is_launch = find_stream(id, data->functionParams, &stream);
+    if (is_launch && data->callbackSite == SANITIZER_API_ENTER) {
+        bool is_per_thread = id == API(cuLaunchKernel_ptsz) || id == API(cuLaunchKernelEx_ptsz) ||
+                             id == API(cuLaunchCooperativeKernel_ptsz) ||
+                             id == API(cuGraphLaunch_ptsz);
+        launches_on_call(access, data->context,
+                         !stream && is_per_thread ? CU_STREAM_PER_THREAD : stream);
+    } else if (is_launch) {
+        launches_on_return(access);
     } else if (data->callbackSite == SANITIZER_API_ENTER) {
         launches_on_graph_building(access);
     }

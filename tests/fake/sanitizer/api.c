@@ -19,7 +19,7 @@ static struct {
     void *buffers[MOST_BUFFERS];
     size_t buffer_count;
     bool is_patched;
-    bool is_in_node_callback;
+    bool is_in_launch;
     bool has_faulted;
     void *launch_data;
     const struct fake_launch *queued;
@@ -32,9 +32,19 @@ static struct {
 
 // The real one hangs.
 static void needs_no_driver_lock(void) {
-    if (fake.is_in_node_callback) {
+    if (fake.is_in_launch) {
         abort();
     }
+}
+
+// The real one refused to copy to pageable memory at the end of a launch.
+static bool is_ours(const void *buffer) {
+    for (size_t i = 0; i < fake.buffer_count; i++) {
+        if (fake.buffers[i] == buffer) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void call_back(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data) {
@@ -42,6 +52,8 @@ static void call_back(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, 
         fake.callback(fake.subscriber_data, domain, id, data);
     }
 }
+
+// NOLINTBEGIN(misc-unused-parameters): the signatures are NVIDIA's.
 
 // Kernels run when they are waited for.
 SanitizerResult sanitizerStreamSynchronize(Sanitizer_StreamHandle stream) {
@@ -136,14 +148,11 @@ SanitizerResult sanitizerMemcpyHostToDeviceAsync(void *dst, void *src, size_t co
 
 SanitizerResult sanitizerMemcpyDeviceToHost(void *dst, void *src, size_t count,
                                             Sanitizer_StreamHandle stream) {
+    if (!is_ours(dst)) {
+        return SANITIZER_ERROR_INVALID_PARAMETER;
+    }
     memcpy(dst, src, count);
     return sanitizerStreamSynchronize(stream);
-}
-
-SanitizerResult sanitizerGetStreamHandle(CUcontext ctx, CUstream stream,
-                                         Sanitizer_StreamHandle *hStream) {
-    *hStream = STREAM;
-    return SANITIZER_SUCCESS;
 }
 
 #define DRIVER_CALL(name, parameters, answer) \
@@ -154,11 +163,15 @@ SanitizerResult sanitizerGetStreamHandle(CUcontext ctx, CUstream stream,
     }
 DRIVER_CALL(cuCtxGetId, (CUcontext ctx, unsigned long long *ctxId), *ctxId = 1)
 DRIVER_CALL(cuStreamGetId, (CUstream hStream, unsigned long long *streamId), *streamId = 7)
+DRIVER_CALL(cuStreamIsCapturing, (CUstream hStream, CUstreamCaptureStatus *captureStatus),
+            *captureStatus = CU_STREAM_CAPTURE_STATUS_NONE)
 DRIVER_CALL(cuFuncGetAttribute, (int *pi, CUfunction_attribute attrib, CUfunction hfunc), *pi = 16)
 DRIVER_CALL(cuDeviceGetAttribute, (int *pi, CUdevice_attribute attrib, CUdevice dev), *pi = 32)
 DRIVER_CALL(cuDeviceGetName, (char *name, int len, CUdevice dev), snprintf(name, len, "Fake GPU"))
 DRIVER_CALL(cuDeviceGetUuid_v2, (CUuuid * uuid, CUdevice dev), memset(uuid, 1, sizeof *uuid))
 DRIVER_CALL(cuDeviceTotalMem_v2, (size_t * bytes, CUdevice dev), *bytes = 1 << 30)
+
+// NOLINTEND(misc-unused-parameters)
 
 void fake_start(const void *cubin, size_t size) {
     const char *path = getenv("CUDA_INJECTION64_PATH");
@@ -199,23 +212,26 @@ static Sanitizer_LaunchData describe(const struct fake_launch *launch, size_t po
                                   .blockDim_z = 1};
 }
 
+static void call_back_for_call(Sanitizer_CallbackId id, Sanitizer_ApiCallbackSite site) {
+    static const void *const zeros[16];
+    call_back(SANITIZER_CB_DOMAIN_DRIVER_API, id,
+              &(Sanitizer_CallbackData){
+                  .callbackSite = site, .functionParams = zeros, .context = CONTEXT});
+}
+
 bool fake_launch(const struct fake_launch *launch) {
     Sanitizer_LaunchData data = describe(launch, 0);
+    call_back_for_call(SANITIZER_CBID_DRIVER_API_cuLaunchKernel, SANITIZER_API_ENTER);
+    fake.is_in_launch = true;
     call_back(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_BEGIN, &data);
     bool is_patched = fake.is_patched;
     fake.queued = launch;
     fake.queued_count = 1;
     call_back(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_END, &data);
+    fake.is_in_launch = false;
+    call_back_for_call(SANITIZER_CBID_DRIVER_API_cuLaunchKernel, SANITIZER_API_EXIT);
     sanitizerStreamSynchronize(STREAM);
     return is_patched;
-}
-
-static void call_back_for_call(Sanitizer_CallbackId id, Sanitizer_ApiCallbackSite site) {
-    static const void *const no_graph_and_no_stream[2];
-    call_back(SANITIZER_CB_DOMAIN_DRIVER_API, id,
-              &(Sanitizer_CallbackData){.callbackSite = site,
-                                        .functionParams = no_graph_and_no_stream,
-                                        .context = CONTEXT});
 }
 
 void fake_create_graph(void) {
@@ -225,13 +241,13 @@ void fake_create_graph(void) {
 
 void fake_launch_graph(const struct fake_launch *nodes, size_t count) {
     call_back_for_call(SANITIZER_CBID_DRIVER_API_cuGraphLaunch, SANITIZER_API_ENTER);
-    fake.is_in_node_callback = true;
+    fake.is_in_launch = true;
     for (size_t i = 0; i < count; i++) {
         call_back(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN,
                   &(Sanitizer_GraphNodeLaunchData){.nodeType = CU_GRAPH_NODE_TYPE_KERNEL,
                                                    .launchData = describe(&nodes[i], i)});
     }
-    fake.is_in_node_callback = false;
+    fake.is_in_launch = false;
     fake.queued = nodes;
     fake.queued_count = count;
     call_back_for_call(SANITIZER_CBID_DRIVER_API_cuGraphLaunch, SANITIZER_API_EXIT);

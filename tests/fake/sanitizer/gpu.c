@@ -79,7 +79,7 @@ void fake_run_patched(const struct fake_launch *launch, uint64_t grid, void *dat
     for (uint64_t first = 0; probe && first < launch->blocks; first += RESIDENT_BLOCKS) {
         uint64_t left = launch->blocks - first;
         uint64_t warps = (left < RESIDENT_BLOCKS ? left : RESIDENT_BLOCKS) * WARPS_PER_BLOCK;
-        for (uint64_t step = 0; step < 2 * warps; step++) {
+        for (uint64_t step = 0; step / 2 < warps; step++) {
             uint64_t warp = step * 104729 % warps;
             run_warp(probe, launch, step < warps, first + warp / WARPS_PER_BLOCK,
                      warp % WARPS_PER_BLOCK);

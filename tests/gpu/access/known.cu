@@ -253,6 +253,7 @@ static void run_contexts() {
 static void run_threads() {
     auto work = [] {
         buffers b;
+        calls_function<<<BLOCKS, THREADS, 0, cudaStreamPerThread>>>(b.in, b.out);
         for (int i = 0; i < 5; i++) {
             launch_three(b, cudaStreamPerThread);
         }

@@ -7,8 +7,8 @@ import triton.language as tl
 ELEMENTS = 4096
 
 
-@triton.jit
-def every_other(source, target, block: tl.constexpr):
+@triton.jit  # type: ignore[untyped-decorator]
+def every_other(source, target, block: tl.constexpr):  # type: ignore[no-untyped-def]
     at = tl.program_id(0) * block + tl.arange(0, block)
     tl.store(target + at, tl.load(source + 2 * at))
 
