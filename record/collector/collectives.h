@@ -14,6 +14,7 @@ enum payload_fact {
     FACT_PEER,
     FACT_RANKS,
     FACT_RANK,
+    FACT_DEVICE,
     FACT_DEVICES,
     FACT_COUNT
 };
@@ -37,6 +38,7 @@ struct payload payloads_of_event(const void *event);
 struct collectives {
     _Atomic(struct payload_schema *) schemas;
     _Atomic(struct communicator *) communicators;
+    _Atomic uint64_t devices; // A bit for each that has a communicator.
 };
 
 struct nccl_thread {

@@ -11,7 +11,6 @@ struct communicator {
     int64_t id;
     int64_t ranks;
     int64_t rank;
-    bool is_counted; // This process is exactly one of its ranks.
     _Atomic int64_t collectives;
 };
 
@@ -44,35 +43,43 @@ static bool begins_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static struct communicator *find_communicator(int64_t id) {
-    struct communicator *known = collector.collectives.communicators;
-    while (known && known->id != id) {
-        known = known->next;
+// One that was split off, or made in a group or without blocking, is first heard of when it is
+// used. Its size is then not known.
+static struct communicator *find_or_add(int64_t id, int64_t ranks, int64_t rank) {
+    struct communicator *head = collector.collectives.communicators;
+    for (struct communicator *known = head; known; known = known->next) {
+        if (known->id == id) {
+            return known;
+        }
     }
-    return known;
+    struct communicator *added = id ? malloc(sizeof *added) : NULL;
+    if (added) {
+        *added = (struct communicator){.next = head, .id = id, .ranks = ranks, .rank = rank};
+        while (!atomic_compare_exchange_weak(&collector.collectives.communicators, &added->next,
+                                             added)) {
+        }
+    }
+    return added;
 }
 
 void nccl_on_result(const struct payload *payload) {
     const char *function = this_thread.nccl.function;
     const int64_t *facts = payload->facts;
-    if (!function || !facts[FACT_COMMUNICATOR]) {
+    if (!function || !begins_with(function, "ncclCommInit")) {
         return;
     }
-    bool is_initial = begins_with(function, "ncclCommInit");
-    bool is_derived = !strcmp(function, "ncclCommSplit") || !strcmp(function, "ncclCommShrink");
-    struct communicator *made = is_initial || is_derived ? calloc(1, sizeof *made) : NULL;
-    if (!made) {
-        return;
+    if (facts[FACT_DEVICES] > 0) {
+        collector.collectives.devices |= facts[FACT_DEVICES] > 1 ? UINT64_MAX : 0;
+        find_or_add(facts[FACT_COMMUNICATOR], facts[FACT_DEVICES], 0);
+    } else {
+        collector.collectives.devices |= UINT64_C(1) << (facts[FACT_DEVICE] & 63);
+        find_or_add(facts[FACT_COMMUNICATOR], facts[FACT_RANKS], facts[FACT_RANK]);
     }
-    made->id = facts[FACT_COMMUNICATOR];
-    // A derived one comes with its parent's size and rank.
-    made->ranks = is_derived ? -1 : facts[facts[FACT_DEVICES] > 0 ? FACT_DEVICES : FACT_RANKS];
-    made->next = collector.collectives.communicators;
-    do {
-        made->is_counted = facts[FACT_DEVICES] <= 1 && !find_communicator(made->id);
-        made->rank = is_initial && made->is_counted ? facts[FACT_RANK] : -1;
-    } while (
-        !atomic_compare_exchange_weak(&collector.collectives.communicators, &made->next, made));
+}
+
+// With several GPUs it may be several ranks of one communicator, whose calls look alike.
+static bool is_one_rank(void) {
+    return __builtin_popcountll(collector.collectives.devices) <= 1;
 }
 
 static int64_t count_shares(const struct function *function, const struct communicator *among,
@@ -80,7 +87,8 @@ static int64_t count_shares(const struct function *function, const struct commun
     if (function->shares == ONE_SHARE) {
         return 1;
     }
-    if (!among || (function->shares == EVERY_SHARE_AT_ROOT && among->rank < 0)) {
+    if (!among ||
+        (function->shares == EVERY_SHARE_AT_ROOT && (among->rank < 0 || !is_one_rank()))) {
         return -1;
     }
     return function->shares == EVERY_SHARE || among->rank == root ? among->ranks : 1;
@@ -88,8 +96,8 @@ static int64_t count_shares(const struct function *function, const struct commun
 
 static struct gp_collective_message describe(const struct function *function,
                                              const int64_t *facts) {
-    struct communicator *among = find_communicator(facts[FACT_COMMUNICATOR]);
-    bool is_counted = among && among->is_counted && function->operation < GP_SEND_RECV;
+    struct communicator *among = find_or_add(facts[FACT_COMMUNICATOR], -1, -1);
+    bool is_counted = among && is_one_rank() && function->operation < GP_SEND_RECV;
     struct gp_collective_message call = {.start_ns = gp_now_ns(),
                                          .communicator = facts[FACT_COMMUNICATOR],
                                          .sequence = is_counted ? among->collectives++ : -1,

@@ -30,6 +30,7 @@ static const struct {
     {"Peer rank", FACT_PEER},
     {"No. of ranks", FACT_RANKS},
     {"Rank", FACT_RANK},
+    {"CUDA device", FACT_DEVICE},
     {"No. of devices", FACT_DEVICES},
 };
 

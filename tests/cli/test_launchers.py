@@ -150,9 +150,9 @@ def test_nccl_calls_have_their_operation_size_and_communicator(nccl):
         ("gather", 100, world, 4, 3, 2),
         ("send", 100, world, 4, None, 3),
         ("reduce_scatter", 400, world, 4, 4, None),
-        ("all_gather", None, "0x22", None, 0, None),  # A split tells only its parent's size.
+        ("all_gather", None, "0x22", None, 0, None),  # A split does not tell its size.
+        ("all_reduce", 100, "0x22", None, 1, None),
         ("all_gather", 400, "0x33", 4, None, None),  # All four ranks are in this process.
-        ("all_reduce", 100, "0x44", None, None, None),
     ]
 
 
@@ -166,5 +166,5 @@ def test_each_nccl_call_spans_the_launch_of_its_kernel_even_in_a_group(nccl):
 
 
 def test_a_range_that_is_popped_with_a_payload_ends(nccl):
-    assert nccl.names("range")["ncclCommSplit"] == 1
+    assert nccl.names("range")["ncclCommInitAll"] == 1
     assert not nccl.rows("range", unfinished=1)

@@ -10,7 +10,6 @@
 #define WORLD 0xABCDEF0123456789
 #define SPLIT 0x22
 #define SHARED 0x33
-#define UNSEEN 0x44
 
 struct payload {
     uint64_t communicator;
@@ -119,16 +118,17 @@ static void run_nccl(char **arguments) {
     call(&nccl, "ncclReduceScatter", (struct payload){WORLD, .bytes = 100}, NULL);
     end_group(&nccl);
 
-    create(&nccl, "ncclCommSplit", SPLIT);
-    create(&nccl, "ncclCommInitAll", SHARED);
+    push(&nccl, "ncclCommSplit", NULL); /* which says nothing of what it makes */
+    nvtxDomainRangePop(nccl.domain);
     call(&nccl, "ncclAllGather", (struct payload){SPLIT, .bytes = 100}, NULL);
+    call(&nccl, "ncclAllReduce", (struct payload){SPLIT, .bytes = 100}, NULL);
+    create(&nccl, "ncclCommInitAll", SHARED);
     call(&nccl, "ncclAllGather", (struct payload){SHARED, .bytes = 100}, NULL);
-    call(&nccl, "ncclAllReduce", (struct payload){UNSEEN, .bytes = 100}, NULL);
     CHECK(cudaDeviceSynchronize());
 }
 
 const struct scenario nccl_scenarios[] = {
     {"nccl", "", run_nccl,
-     "As rank 1 of 4: 9 of NCCL's calls on 4 communicators, 2 of them in a group, and 8 kernels"},
+     "As rank 1 of 4: 9 of NCCL's calls on 3 communicators, 2 of them in a group, and 8 kernels"},
     {0},
 };
