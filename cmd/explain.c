@@ -30,10 +30,12 @@ const struct command explain_command = {
     .name = "explain",
     .summary = "Account for all the GPU's time, and rank what to fix",
     .operands = "[PATH]...",
-    .description = "Splits each GPU's time into compute, communication, copies and idle, and gives "
-                   "the idle time its causes. Then ranks the faults that recur by what fixing each "
-                   "would save. A trace from 'record -g' gives their source lines. --filter takes "
-                   "only device and process.",
+    .description =
+        "Splits each GPU's time into compute, communication, copies and idle, and gives "
+        "the idle time its causes. Then ranks the faults that recur by what fixing each "
+        "would save. A trace from 'record -g' gives their source lines. --filter takes "
+        "only device, process, rank and host. For a job, it first splits the collectives' time "
+        "into waiting and transfer, and names the rank that comes last.",
     .examples = "gpuperf record -g python train.py && gpuperf explain\n"
                 "gpuperf explain trace.json.gz --format json",
     .groups = {{input_options, offsetof(struct settings, input)},

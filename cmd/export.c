@@ -2,10 +2,12 @@
 #include <signal.h>
 
 #include "gpuperf/export.h"
+#include "gpuperf/job.h"
 #include "reading.h"
 
 struct settings {
     const char *destinations[GP_EXPORT_FORMAT_COUNT];
+    const char *ranks;
     struct input_settings input;
 };
 
@@ -15,6 +17,19 @@ static const struct settings defaults;
     {#option, 0, "OUT", parse_text, offsetof(struct settings, destinations[GP_EXPORT_##option]), \
      help},
 static const struct option_spec format_options[] = {GP_EXPORTERS(FORMAT_OPTION){0}};
+
+static bool parse_ranks(const struct option_spec *option, const char *value, void *member,
+                        struct gp_error *error) {
+    return gp_is_rank_list(value)
+               ? parse_text(option, value, member, error)
+               : gp_fail_usage(error, "--ranks needs a list such as 0-3,8, not '%s'", value);
+}
+
+static const struct option_spec rank_options[] = {
+    {"ranks", 0, "LIST", parse_ranks, offsetof(struct settings, ranks),
+     "Only these ranks of a job, such as 0-3,8"},
+    {0},
+};
 
 static bool check_destinations(const struct settings *settings, struct gp_error *error) {
     bool has_any = false;
@@ -32,8 +47,19 @@ static bool check_destinations(const struct settings *settings, struct gp_error 
                                            "'gpuperf export --help' lists them");
 }
 
+static void tell_alignment(const struct gp_trace *trace) {
+    char *alignment = gp_describe_alignment(trace);
+    if (alignment) {
+        print_message("%s", alignment);
+    }
+    free(alignment);
+}
+
 static int run(void *parsed, char **operands) {
-    const struct settings *settings = parsed;
+    struct settings *settings = parsed;
+    bool has_timeline =
+        settings->destinations[GP_EXPORT_chrome] || settings->destinations[GP_EXPORT_perfetto];
+    settings->input.alignment = has_timeline ? ALIGN_DRIFT : ALIGN_OFFSETS;
     struct gp_error error;
     struct reading reading;
     if (!check_destinations(settings, &error) ||
@@ -49,10 +75,14 @@ static int run(void *parsed, char **operands) {
             .selection = reading.selection,
             .format = format,
             .destination = settings->destinations[format],
+            .ranks = settings->ranks,
             .tell = print_message,
             .warn = print_warning,
         };
         is_written = !request.destination || gp_export(&request, &error);
+    }
+    if (is_written) {
+        tell_alignment(reading.trace);
     }
     close_reading(&reading);
     return is_written ? STATUS_OK : print_error(&error);
@@ -68,8 +98,10 @@ const struct command export_command = {
                    "rank.",
     .examples = "gpuperf export --chrome trace.json\n"
                 "gpuperf export --perfetto trace.pftrace --time 10s,12s\n"
+                "gpuperf export run/ --ranks 0,17 --perfetto two.pftrace\n"
                 "gpuperf export --chrome 'rank{rank}.json.gz'",
     .groups = {{format_options, 0},
+               {rank_options, 0},
                {subject_options, offsetof(struct settings, input)},
                {input_options, offsetof(struct settings, input)}},
     .defaults = &defaults,

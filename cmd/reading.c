@@ -74,6 +74,9 @@ bool open_reading(struct reading *reading, const struct input_settings *settings
     if (gp_selection_check(&request, error)) {
         reading->trace = open_paths(&settings->paths, operands, error);
     }
+    if (reading->trace && (settings->alignment != ALIGN_NOTHING || settings->time)) {
+        reading->trace = gp_align_clocks(reading->trace, settings->alignment == ALIGN_DRIFT, error);
+    }
     if (reading->trace &&
         (reading->shows_no_times || gp_check_times_alike(reading->trace, reading->trace, error))) {
         reading->selection = gp_selection_create(reading->trace, &request, error);

@@ -8,8 +8,15 @@
 #define GPUPERF_CMD_READING_H
 
 #include "command.h"
+#include "gpuperf/alignment.h"
 #include "gpuperf/listing.h"
 #include "gpuperf/selection.h"
+
+enum alignment {
+    ALIGN_OFFSETS, // Exact at the middle of the trace. Durations stay as they were measured.
+    ALIGN_DRIFT,   // Exact throughout, for a timeline.
+    ALIGN_NOTHING, // For what compares no times, and so need not wait for it.
+};
 
 // -i, --time, --filter and --step.
 struct input_settings {
@@ -19,6 +26,7 @@ struct input_settings {
     const char *step;
     bool shows_no_times; // Not an option. So true and distorted traces may be read together.
     enum gp_subject_choice subject;
+    enum alignment alignment; // Not an option. --time needs at least the offsets.
 };
 
 extern const struct option_spec input_options[];

@@ -71,6 +71,9 @@ static bool check_settings(struct settings *settings, struct gp_error *error) {
         request->sort = is_of_host ? "symbol" : "kernel";
     }
     settings->view.is_tree |= settings->view.is_bottom_up;
+    if (settings->view.is_tree || (request->sort && !has_key(request->sort, "step"))) {
+        settings->input.alignment = ALIGN_NOTHING;
+    }
     if (settings->view.is_tree + settings->view.is_outliers + (request->sort != NULL) > 1) {
         return gp_fail_usage(error, "--tree, --outliers and --sort (with --fields and --order) "
                                     "are different reports; choose one");

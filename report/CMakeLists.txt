@@ -95,8 +95,17 @@ add_library(report STATIC
   import/stream.c
   import/texts.c
   import/tokens.c
+  job/account.c
+  job/attendances.c
+  job/clocks.c
+  job/extremes.c
+  job/fit.c
+  job/meetings.c
+  job/print.c
   job/ranks.c
   job/spread.c
+  job/stragglers.c
+  job/workload.c
   numa/chains.c
   numa/counter_tables.c
   numa/locality.c

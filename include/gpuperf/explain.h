@@ -5,7 +5,7 @@
 #include "gpuperf/listing.h"
 #include "gpuperf/selection.h"
 
-// Fails with a usage error if the selection filters by anything but device or process.
+// Fails with a usage error if the selection filters by anything but where the work ran.
 bool gp_print_explanation(const struct gp_selection *selection, const struct gp_listing *listing,
                           struct gp_error *error);
 

@@ -14,7 +14,7 @@
     E(pprof,    BINARY, "The same as a profile for pprof") \
     E(csv,      TEXT,   "One table of every event, in time order") \
     E(sqlite,   FILE,   "A database with a table for each kind of row") \
-    E(parquet,  FOLDER, "A folder with a Parquet file for each kind of row; needs DuckDB")
+    E(parquet,  FOLDER, "A folder of Parquet files, by kind of row and rank; needs DuckDB")
 // clang-format on
 
 #define GP_EXPORT_CONSTANT(option, ...) GP_EXPORT_##option,
@@ -29,6 +29,7 @@ struct gp_export_request {
     enum gp_export_format format;
     // "-" is stdout, an ending of .gz compresses, and "{rank}" makes one export for each rank.
     const char *destination;
+    const char *ranks; // A list such as "0-3,8", or NULL for all the processes.
     gp_message_printer *tell;
     gp_message_printer *warn;
 };

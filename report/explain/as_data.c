@@ -120,6 +120,7 @@ static void put_csv(struct gp_page *page, const struct gp_explanation *explanati
         free(site);
         free(evidence);
     }
+    count += gp_put_straggler_rows(&table, &explanation->job, count);
     gp_put_misplacement_rows(&table, trace, &explanation->misplacements, count);
     gp_table_end(&table);
 }
@@ -145,6 +146,7 @@ void gp_explain_as_data(struct gp_page *page, const struct gp_explanation *expla
     for (size_t i = 0; i < count; i++) {
         put_finding(json, explanation, &explanation->findings.items[i]);
     }
+    count += gp_put_straggler_objects(page, &explanation->job, count);
     gp_put_misplacement_objects(page, trace, &explanation->misplacements, count);
     gp_json_end(json);
 }

@@ -1,4 +1,5 @@
 // An explanation for a terminal: where each GPU's time went, then what to fix.
+#include "job/extremes.h"
 #include "scan/labels.h"
 #include "stacks/frames.h"
 #include "summary/sections.h"
@@ -155,10 +156,16 @@ static const struct gp_account *print_devices(struct gp_page *page,
     struct gp_table table =
         gp_table_begin(page, "devices", "Parts of each GPU's span; the idlest follows in full",
                        columns, GP_COUNT_OF(columns), GP_ROWS);
+    int64_t *shown = gp_allocate(explanation->account_count, sizeof *shown);
+    for (size_t i = 0; i < explanation->account_count; i++) {
+        const struct gp_account *account = &explanation->accounts[i];
+        shown[i] = account->has_work ? account->steady.part_ns[GP_PART_IDLE] : GP_NULL;
+    }
+    size_t hidden = gp_keep_extremes(page, shown, explanation->account_count);
     const struct gp_account *idlest = NULL;
     for (size_t i = 0; i < explanation->account_count; i++) {
         const struct gp_account *account = &explanation->accounts[i];
-        if (!account->has_work) {
+        if (shown[i] == GP_NULL) {
             continue;
         }
         gp_cell_label(&table, explanation->setting.trace, gp_label_device, account->device);
@@ -172,6 +179,8 @@ static const struct gp_account *print_devices(struct gp_page *page,
         }
     }
     gp_table_end(&table);
+    gp_note_extremes(page, hidden, "idle time");
+    free(shown);
     return idlest;
 }
 
@@ -307,7 +316,8 @@ static void print_findings(struct gp_page *page, const struct gp_explanation *ex
         print_finding(page, explanation, rank);
         lacks_line |= explanation->findings.items[rank].total.place.site == GP_NULL;
     }
-    if (print_misplacements(page, explanation, count) && !count) {
+    if ((print_misplacements(page, explanation, count) || explanation->job.straggler_count) &&
+        !count) {
         return;
     }
     gp_page_gap(page);

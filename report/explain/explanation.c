@@ -37,6 +37,7 @@ struct gp_explanation *gp_explanation_of(const struct gp_selection *selection) {
     find_doings(explanation);
     gp_weigh_suspects(explanation, gp_gather_suspects(explanation));
     explanation->misplacements = gp_misplacements_of(selection);
+    explanation->job = gp_job_account_of(selection);
     return explanation;
 }
 
@@ -51,6 +52,7 @@ void gp_explanation_free(struct gp_explanation *explanation) {
         free(explanation->findings.items[i].places.items);
     }
     gp_misplacements_free(&explanation->misplacements);
+    gp_job_account_free(&explanation->job);
     free(explanation->accounts);
     free(explanation->weights);
     free(explanation->doings.items);

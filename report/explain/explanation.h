@@ -2,6 +2,7 @@
 #ifndef GPUPERF_EXPLAIN_EXPLANATION_H
 #define GPUPERF_EXPLAIN_EXPLANATION_H
 
+#include "job/account.h"
 #include "numa/misplaced.h"
 #include "rules.h"
 
@@ -40,6 +41,7 @@ struct gp_explanation {
     int64_t untraced_ns; // What that would have been without tracing, or GP_NULL if not needed.
     gp_finding_list findings;       // The largest saving first.
     gp_misplacements misplacements; // Findings too, but a replay cannot tell what they cost.
+    struct gp_job_account job;      // Its stragglers likewise.
 };
 
 struct gp_explanation *gp_explanation_of(const struct gp_selection *selection);

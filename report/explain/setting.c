@@ -3,6 +3,7 @@
 
 #include <fnmatch.h>
 
+#include "job/attendances.h"
 #include "stacks/sites.h"
 
 #define NATIVE_DISPATCH_NS (40 * GP_MICROSECOND)
@@ -42,20 +43,8 @@ static const struct {
     {"GraphInstantiate*", GP_LOADS_CODE},
 };
 
-// NCCL's kernels have been ncclAllReduceRingLLKernel_sum_f32,
-// ncclKernel_AllReduce_RING_LL_Sum_float and ncclDevKernel_AllReduce_Sum_f32_RING_LL; some traces
-// hold them mangled.
-static bool is_communication(const char *name) {
-    if (strncmp(name, "void ", 5) == 0) {
-        name += 5;
-    } else if (name[0] == '_' && name[1] == 'Z') {
-        name += 1 + strspn(name + 1, "Z0123456789");
-    }
-    return strncmp(name, "nccl", 4) == 0;
-}
-
 static struct gp_meaning meaning_of(const char *name) {
-    struct gp_meaning meaning = {.is_communication = is_communication(name)};
+    struct gp_meaning meaning = {.is_communication = gp_is_communication(name)};
     if (strncmp(name, "cu", 2) != 0) {
         return meaning;
     }

@@ -91,16 +91,19 @@ bool gp_print_explanation(const struct gp_selection *selection, const struct gp_
                           struct gp_error *error) {
     for (size_t i = 0; i < selection->filters.count; i++) {
         const char *key = selection->filters.items[i].key->name;
-        if (strcmp(key, "device") != 0 && strcmp(key, "process") != 0) {
+        if (strcmp(key, "device") != 0 && strcmp(key, "process") != 0 && strcmp(key, "rank") != 0 &&
+            strcmp(key, "host") != 0) {
             return gp_fail_usage(error,
                                  "explain cannot filter by %s, since the work left out would "
-                                 "look like idle time; filter by device or process, or use --time",
+                                 "look like idle time; filter by device, process, rank or host, "
+                                 "or use --time",
                                  key);
         }
     }
     struct gp_explanation *explanation = gp_explanation_of(selection);
     struct gp_page page;
     gp_page_open(&page, listing, false);
+    gp_print_job(&page, &explanation->job);
     if (gp_page_is_text(&page)) {
         gp_explain_as_text(&page, explanation);
     } else {
@@ -116,5 +119,6 @@ void gp_visit_rules(void (*visit)(FILE *stream, const char *cause, const char *t
     for (int rule = 0; rule < GP_RULE_COUNT; rule++) {
         visit(stream, gp_rules[rule]->cause, gp_rules[rule]->title);
     }
+    visit(stream, GP_STRAGGLER_CAUSE, GP_STRAGGLER_TITLE);
     visit(stream, GP_MISPLACED_CAUSE, GP_MISPLACED_TITLE);
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gpuperf/job.h"
 #include "gpuperf/map.h"
 #include "gpuperf/text.h"
 
@@ -57,14 +58,19 @@ static bool export_one(const struct gp_export_request *request, const char *name
     return true;
 }
 
-// Those of the processes that have rows; GP_NULL is among them if one has no rank.
-static rank_list list_ranks(const struct gp_trace *trace) {
+static bool is_chosen(const struct gp_export_request *request, int64_t rank) {
+    return !request->ranks || gp_rank_list_has(request->ranks, rank);
+}
+
+// Those of the chosen processes that have rows; GP_NULL is among them if one has no rank.
+static rank_list list_ranks(const struct gp_export_request *request) {
+    const struct gp_trace *trace = gp_selection_trace(request->selection);
     rank_list ranks = {0};
     struct gp_map seen = {0};
     struct gp_chunks chunks = gp_trace_all_chunks(trace);
     for (size_t i = 0; i < chunks.count; i++) {
         int64_t rank = GP_GET(trace, process, chunks.items[i].process)->rank;
-        if (!gp_map_find(&seen, rank)) {
+        if (!gp_map_find(&seen, rank) && is_chosen(request, rank)) {
             gp_map_set(&seen, rank, 0);
             GP_PUSH(ranks, rank);
         }
@@ -103,12 +109,30 @@ static bool export_rank(const struct gp_export_request *request, int64_t rank,
     return is_written;
 }
 
+static bool export_together(const struct gp_export_request *request, const rank_list *ranks,
+                            struct gp_error *error) {
+    const struct gp_trace *trace = gp_selection_trace(request->selection);
+    size_t count = gp_trace_count(trace, GP_PROCESS);
+    bool *processes = request->ranks ? gp_allocate(count + 1, sizeof *processes) : NULL;
+    for (size_t process = 0; processes && process < count; process++) {
+        processes[process] = is_chosen(request, GP_GET(trace, process, process)->rank);
+    }
+    int64_t rank = ranks->count == 1 ? ranks->items[0] : GP_NULL;
+    bool is_written = export_one(request, request->destination, rank, processes, error);
+    free(processes);
+    return is_written;
+}
+
 bool gp_export(const struct gp_export_request *request, struct gp_error *error) {
-    rank_list ranks = list_ranks(gp_selection_trace(request->selection));
+    rank_list ranks = list_ranks(request);
     bool is_written = true;
-    if (!strstr(request->destination, RANK_PLACEHOLDER)) {
-        int64_t rank = ranks.count == 1 ? ranks.items[0] : GP_NULL;
-        is_written = export_one(request, request->destination, rank, NULL, error);
+    if (request->ranks && !ranks.count) {
+        is_written = gp_fail(error,
+                             "the trace has none of the ranks %s; 'gpuperf report --sort "
+                             "rank' lists those that it has",
+                             request->ranks);
+    } else if (!strstr(request->destination, RANK_PLACEHOLDER)) {
+        is_written = export_together(request, &ranks, error);
     } else if (ranks.count == 0) {
         is_written = export_rank(request, GP_NULL, error);
     } else {

@@ -1,13 +1,17 @@
-// The Parquet export: kind=KIND/part-0.parquet for each kind, which is how Hive partitions a table.
-// DuckDB pulls the rows through a table function and writes them, so none are staged.
+// The Parquet export: kind=KIND/part-0.parquet for each kind, with a level rank=N between them for
+// the rows of a job, which is how Hive partitions a table. DuckDB pulls the rows through a table
+// function and writes them, so none are staged.
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "export/duckdb.h"
 #include "export/table.h"
+#include "gpuperf/map.h"
 #include "output/escape.h"
 #include "output/texts.h"
 
+#define NO_RANK "__HIVE_DEFAULT_PARTITION__"
 #define MOST_CHUNK_TEXT_BYTES (4 << 20)
 
 struct parquet {
@@ -96,20 +100,75 @@ static bool query(struct parquet *parquet, const char *sql, struct gp_error *err
     return is_done;
 }
 
-static bool copy_table(struct parquet *parquet, struct gp_error *error) {
-    char *folder = gp_format("%s/kind=%s", parquet->job->path, gp_kinds[parquet->table.kind].name);
+static bool make_folder(const struct parquet *parquet, const char *folder, struct gp_error *error) {
+    return mkdir(folder, 0777) == 0 ||
+           gp_fail(error, "cannot write %s: %s", parquet->job->name, strerror(errno));
+}
+
+// `columns` is SQL.
+static bool copy_table(struct parquet *parquet, enum gp_kind kind, const char *columns,
+                       const char *folder, struct gp_error *error) {
     struct gp_output sql = {0};
-    gp_put_string(&sql, "COPY (SELECT * FROM gpuperf_rows()) TO '");
+    gp_put_format(&sql, "COPY (SELECT %s FROM gpuperf_rows()) TO '", columns);
     for (const char *at = folder; *at; at++) {
         gp_put_bytes(&sql, *at == '\'' ? "''" : at, *at == '\'' ? 2 : 1);
     }
     gp_put_string(&sql, "/part-0.parquet' (FORMAT parquet, COMPRESSION zstd, "
                         "ROW_GROUP_SIZE_BYTES '24MB')");
     gp_put_char(&sql, '\0');
-    bool is_written = mkdir(folder, 0777) == 0 ? query(parquet, sql.start, error)
-                                               : gp_fail(error, "cannot write %s: %s",
-                                                         parquet->job->name, strerror(errno));
+    parquet->table = gp_kind_table_open(parquet->job, kind);
+    parquet->has_row = gp_kind_table_next(&parquet->table);
+    bool is_written = query(parquet, sql.start, error);
+    gp_kind_table_close(&parquet->table);
     gp_output_close(&sql);
+    return is_written;
+}
+
+// The folder's name holds the rank, so the file does not.
+static bool copy_rank(struct parquet *parquet, enum gp_kind kind, int64_t rank, const char *parent,
+                      struct gp_error *error) {
+    struct gp_export *job = parquet->job;
+    const bool *chosen = job->events.processes;
+    size_t count = gp_trace_count(job->trace, GP_PROCESS);
+    bool *processes = gp_allocate(count, sizeof *processes);
+    for (size_t process = 0; process < count; process++) {
+        processes[process] = GP_GET(job->trace, process, process)->rank == rank;
+    }
+    char *folder = rank == GP_NULL ? gp_format("%s/rank=" NO_RANK, parent)
+                                   : gp_format("%s/rank=%" PRId64, parent, rank);
+    job->events.processes = processes;
+    bool is_written = make_folder(parquet, folder, error) &&
+                      copy_table(parquet, kind, "* EXCLUDE (rank)", folder, error);
+    job->events.processes = chosen;
+    free(folder);
+    free(processes);
+    return is_written;
+}
+
+// Those of the chosen processes that have rows of the kind, as keys.
+static struct gp_map ranks_with_rows(const struct gp_export *job, enum gp_kind kind) {
+    struct gp_map ranks = {0};
+    struct gp_chunks chunks = gp_trace_chunks(job->trace, kind);
+    for (size_t i = 0; i < chunks.count; i++) {
+        int64_t process = chunks.items[i].process;
+        if (!job->events.processes || job->events.processes[process]) {
+            gp_map_set(&ranks, GP_GET(job->trace, process, process)->rank, true);
+        }
+    }
+    return ranks;
+}
+
+static bool copy_kind(struct parquet *parquet, enum gp_kind kind, struct gp_error *error) {
+    char *folder = gp_format("%s/kind=%s", parquet->job->path, gp_kinds[kind].name);
+    struct gp_map ranks = ranks_with_rows(parquet->job, kind);
+    bool has_ranks = ranks.count > (gp_map_find(&ranks, GP_NULL) ? 1 : 0);
+    bool is_written = make_folder(parquet, folder, error) &&
+                      (has_ranks || copy_table(parquet, kind, "*", folder, error));
+    for (size_t i = 0; is_written && has_ranks && i < ranks.capacity; i++) {
+        is_written =
+            !ranks.slots[i].used || copy_rank(parquet, kind, ranks.slots[i].key, folder, error);
+    }
+    gp_map_free(&ranks);
     free(folder);
     return is_written;
 }
@@ -143,12 +202,7 @@ bool gp_export_parquet(struct gp_export *job, struct gp_error *error) {
     current = &parquet;
     bool is_written = connect_to_duckdb(&parquet, error);
     for (enum gp_kind kind = 0; is_written && kind < GP_KIND_COUNT; kind++) {
-        if (gp_kind_is_exported(kind)) {
-            parquet.table = gp_kind_table_open(job, kind);
-            parquet.has_row = gp_kind_table_next(&parquet.table);
-            is_written = copy_table(&parquet, error);
-            gp_kind_table_close(&parquet.table);
-        }
+        is_written = !gp_kind_is_exported(kind) || copy_kind(&parquet, kind, error);
     }
     parquet.duckdb.disconnect(&parquet.connection);
     parquet.duckdb.close(&parquet.database);

@@ -125,6 +125,13 @@ static int64_t count_ranks(const struct roll *roll, enum state state) {
     return count;
 }
 
+bool gp_lacks_ranks(const struct gp_trace *trace) {
+    struct roll roll = call_roll(trace);
+    bool lacks = count_ranks(&roll, PRESENT) < roll.size;
+    free(roll.states);
+    return lacks;
+}
+
 // As in "0-3,8".
 static void put_rank_list(struct gp_output *list, const struct roll *roll, enum state state) {
     int runs = 0;

@@ -12,6 +12,8 @@ int64_t gp_rank_of(const struct gp_trace *trace, int64_t process);
 // A text, or GP_NULL.
 int64_t gp_host_of(const struct gp_trace *trace, int64_t process);
 bool gp_has_many_ranks(const struct gp_trace *trace);
+// Whether some of the job's ranks are not in the trace, by choice or not.
+bool gp_lacks_ranks(const struct gp_trace *trace);
 
 struct gp_label gp_label_rank(const struct gp_trace *trace, int64_t value);
 

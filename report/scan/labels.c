@@ -6,6 +6,7 @@
 
 #include "gpuperf/memory.h"
 #include "gpuperf/text.h"
+#include "job/ranks.h"
 
 static struct gp_shown show_number(int64_t number) {
     struct gp_shown shown = {"?"};
@@ -53,9 +54,27 @@ struct gp_label gp_label_thread(const struct gp_trace *trace, int64_t value) {
     return numbered(trace, thread->tid, thread->name, thread->process);
 }
 
+// Every host of a job has a GPU 0, so there the rank that uses it tells which. GP_NULL if there is
+// no job, or the GPU is shared.
+static int64_t user_of(const struct gp_trace *trace, int64_t device) {
+    int64_t user = GP_NULL;
+    size_t streams = gp_has_many_ranks(trace) ? gp_trace_count(trace, GP_STREAM) : 0;
+    for (size_t id = 0; id < streams; id++) {
+        const struct gp_stream_row *stream = GP_GET(trace, stream, id);
+        if (stream->device != device) {
+            continue;
+        }
+        if (user != GP_NULL && gp_rank_of(trace, user) != gp_rank_of(trace, stream->process)) {
+            return GP_NULL;
+        }
+        user = stream->process;
+    }
+    return user;
+}
+
 struct gp_label gp_label_device(const struct gp_trace *trace, int64_t value) {
     const struct gp_device_row *device = GP_GET(trace, device, value);
-    return numbered(trace, device->ordinal, device->name, GP_NULL);
+    return numbered(trace, device->ordinal, device->name, user_of(trace, value));
 }
 
 struct gp_label gp_label_stream(const struct gp_trace *trace, int64_t value) {

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "gpuperf/map.h"
+#include "job/clocks.h"
+#include "job/ranks.h"
 #include "parts.h"
 #include "sections.h"
 #include "windows.h"
@@ -142,6 +144,10 @@ void gp_print_info(const struct gp_selection *selection, const struct gp_listing
     print_devices(&page, trace);
     print_properties(&page, trace);
     gp_print_processes(&page, trace);
+    if (listing->format == GP_FORMAT_JSON) {
+        gp_put_job(&page.json, trace);
+    }
+    gp_print_clocks(&page, trace);
     gp_print_parts(&page, trace);
     gp_print_windows(&page, trace);
     gp_print_recorded_time(&page, selection);

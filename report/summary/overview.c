@@ -2,6 +2,8 @@
 #include "busy.h"
 #include "gpuperf/map.h"
 #include "group/report.h"
+#include "job/extremes.h"
+#include "job/ranks.h"
 #include "parts.h"
 #include "scan/coverage.h"
 #include "scan/labels.h"
@@ -54,6 +56,9 @@ static struct gp_report make_digest(const struct gp_selection *selection,
     struct gp_report_spec spec;
     struct gp_error error;
     struct gp_report_request request = digest->request;
+    if (gp_has_many_ranks(gp_selection_trace(selection))) {
+        request.fields = "total,share,calls,rank-min,rank-p50,rank-max,worst";
+    }
     if (gp_selection_coverage(selection)->is_sampled && digest->kind != GP_SAMPLE) {
         request.fields = "total,calls,est-calls,est-total,total-low,total-high";
     }
@@ -140,10 +145,15 @@ static void print_devices(struct gp_page *page, const struct gp_trace *trace,
         {"bar", "of the span", .type = GP_CELL_TEXT, .sacrifice = 1},
     };
     size_t devices = gp_trace_count(trace, GP_DEVICE);
+    int64_t *shown = gp_allocate(devices + 1, sizeof *shown);
+    for (size_t id = 0; id <= devices; id++) {
+        shown[id] = totals[id].first_ns == GP_NULL ? GP_NULL : totals[id].idle_ns;
+    }
+    size_t hidden = gp_keep_extremes(page, shown, devices + 1);
     struct gp_table table = gp_table_begin(page, "devices", NULL, columns,
                                            GP_COUNT_OF(columns) - !gp_page_is_text(page), GP_ROWS);
     for (size_t id = 0; id <= devices; id++) {
-        if (totals[id].first_ns == GP_NULL) {
+        if (shown[id] == GP_NULL) {
             continue;
         }
         int64_t span_ns = totals[id].busy_ns + totals[id].idle_ns;
@@ -158,6 +168,8 @@ static void print_devices(struct gp_page *page, const struct gp_trace *trace,
         }
     }
     gp_table_end(&table);
+    gp_note_extremes(page, hidden, "idle time");
+    free(shown);
     if (!table.cell_count) {
         gp_page_paragraph(page, GP_PLAIN, "No timed GPU work.");
     }
@@ -250,6 +262,7 @@ static void print_whole(const struct overview *overview, struct gp_listing listi
     } else {
         gp_json_integer(&page.json, "wall_ns", wall_time(overview->selection));
         gp_print_counts(&page, &overview->survey, &overview->health);
+        gp_put_job(&page.json, trace);
         gp_print_recordings(&page, trace);
         gp_print_processes(&page, trace);
         gp_print_losses(&page, trace, &overview->health);

@@ -1,6 +1,8 @@
 # Equipment for the benchmarks: see docs/performance.md.
 add_executable(generate generate.c plan.c)
 target_link_libraries(generate PRIVATE format)
+add_executable(generate_job generate_job.c)
+target_link_libraries(generate_job PRIVATE format)
 add_executable(generate_faulty generate_faulty.c)
 target_link_libraries(generate_faulty PRIVATE unit_support)
 

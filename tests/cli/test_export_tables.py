@@ -85,7 +85,7 @@ def test_duckdb_finds_the_generators_totals_across_partitions(tmp_path):
     rows = client("duckdb").execute(
         "select kind, count(*), sum(duration_ns), count(distinct rank) "
         "from read_parquet(?, union_by_name = true) group by kind",
-        [f"{export_parquet(trace)}/*/*.parquet"],
+        [f"{export_parquet(trace)}/*/rank=*/*.parquet"],
     )
     found = rows.fetchall()
     for kind, count in truth["counts"].items():
