@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -87,14 +88,25 @@ static int is_candidate(const struct dirent *entry) {
     return entry->d_name[0] != '.' && (!suffix || strcmp(suffix, ".old") != 0);
 }
 
+static bool add_folder(struct inputs *inputs, const char *folder, struct gp_error *error);
+
+// A rank that rotates its trace has a folder of its own, rankN. Other folders may be other runs.
+static bool is_rank_folder(const char *path, const struct stat *status) {
+    const char *name = strrchr(path, '/') + 1;
+    struct stat link;
+    return S_ISDIR(status->st_mode) && fnmatch("rank+([0-9])", name, FNM_EXTMATCH) == 0 &&
+           lstat(path, &link) == 0 && !S_ISLNK(link.st_mode);
+}
+
 // One bad file does not hide the rest of a job: it becomes a notice.
 static bool add_folder_entry(struct inputs *inputs, const char *path, struct gp_error *error) {
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (is_special && !is_rank_folder(path, &status)) {
         return true;
     }
     struct gp_source source = {.name = path};
-    if (add_file(inputs, &source, error)) {
+    if (is_special ? add_folder(inputs, path, error) : add_file(inputs, &source, error)) {
         return true;
     }
     GP_PUSH(inputs->skipped, (struct skipped_file){gp_format("skipped a file: %s", error->message),

@@ -54,12 +54,20 @@ struct gp_label gp_label_thread(const struct gp_trace *trace, int64_t value) {
     return numbered(trace, thread->tid, thread->name, thread->process);
 }
 
+static bool has_namesake(const struct gp_trace *trace, int64_t device) {
+    size_t count = 0;
+    for (size_t id = 0; id < gp_trace_count(trace, GP_DEVICE); id++) {
+        count += GP_GET(trace, device, id)->ordinal == GP_GET(trace, device, device)->ordinal;
+    }
+    return count > 1;
+}
+
 // Every host of a job has a GPU 0, so there the rank that uses it tells which. GP_NULL if there is
-// no job, or the GPU is shared.
+// no need, or the GPU is shared.
 static int64_t user_of(const struct gp_trace *trace, int64_t device) {
     int64_t user = GP_NULL;
-    size_t streams = gp_has_many_ranks(trace) ? gp_trace_count(trace, GP_STREAM) : 0;
-    for (size_t id = 0; id < streams; id++) {
+    bool is_needed = gp_has_many_ranks(trace) && has_namesake(trace, device);
+    for (size_t id = 0; is_needed && id < gp_trace_count(trace, GP_STREAM); id++) {
         const struct gp_stream_row *stream = GP_GET(trace, stream, id);
         if (stream->device != device) {
             continue;

@@ -56,8 +56,8 @@ static struct gp_report make_digest(const struct gp_selection *selection,
     struct gp_report_spec spec;
     struct gp_error error;
     struct gp_report_request request = digest->request;
-    if (gp_has_many_ranks(gp_selection_trace(selection))) {
-        request.fields = "total,share,calls,rank-min,rank-p50,rank-max,worst";
+    if (digest->kind == GP_KERNEL && gp_has_many_ranks(gp_selection_trace(selection))) {
+        request.fields = "total,share,rank-min,rank-p50,rank-max,worst";
     }
     if (gp_selection_coverage(selection)->is_sampled && digest->kind != GP_SAMPLE) {
         request.fields = "total,calls,est-calls,est-total,total-low,total-high";

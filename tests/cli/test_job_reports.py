@@ -95,6 +95,14 @@ def test_a_job_may_have_more_ranks_than_files_can_be_open(tmp_path):
     assert report["complete"] and report["rows"][0]["calls"] == 48
 
 
+def test_the_folder_of_a_rank_that_rotates_is_read_but_no_other(tmp_path):
+    job = uneven_job(tmp_path)
+    for number, folder in (1, "rank1"), (2, "earlier"):
+        (job / folder).mkdir()
+        (job / f"rank{number}.json").rename(job / folder / "part.json")
+    assert gpuperf_json("report", job, "--sort", "kernel")["job"]["missing"] == [2]
+
+
 def test_two_real_ranks_of_a_larger_job():
     paths = sorted(PUBLIC_TRACES.glob("hta-rank?of128.json.gz"))
     if not paths:

@@ -10,6 +10,7 @@ import re
 import subprocess
 
 import pytest
+from clients import generated_trace
 from harness import BUILD, GPUPERF, gpuperf, gpuperf_json
 
 WORK = ("kernel", "memcpy", "memset")
@@ -123,18 +124,24 @@ def test_the_overview_and_a_prompt_fit_the_terminal(trace, height, kernels):
     assert int(re.search(rb"kernels, .* the top (\d+)", shown)[1]) >= kernels
 
 
+@pytest.fixture(scope="module")
+def one_rank(tmp_path_factory):
+    """With several, the spread over them takes the room."""
+    return generated_trace(tmp_path_factory.mktemp("one_rank"), 200_000)[0]
+
+
 @pytest.mark.parametrize(("keys", "width"), [("api,kernel", 80), ("kernel", 120)])
-def test_kernels_show_their_launch_cost_and_delay(trace, keys, width):
+def test_kernels_show_their_launch_cost_and_delay(one_rank, keys, width):
     text = gpuperf(
-        "report", trace, "--sort", keys, env={**os.environ, "COLUMNS": str(width)}
+        "report", one_rank, "--sort", keys, env={**os.environ, "COLUMNS": str(width)}
     ).stdout
     assert {"launch", "delay"} <= set(text.splitlines()[1].split())
 
 
-def test_percentiles_give_way_to_long_names(trace):
+def test_percentiles_give_way_to_long_names(one_rank):
     def headings(width):
         variables = {**os.environ, "COLUMNS": str(width)}
-        return gpuperf("report", trace, "--sort", "kernel", env=variables).stdout.splitlines()[1]
+        return gpuperf("report", one_rank, "--sort", "kernel", env=variables).stdout.splitlines()[1]
 
     assert headings(110).index("kernel") <= 110 - 48
     assert {"min", "p50", "p99"} <= set(headings(160).split())
