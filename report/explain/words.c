@@ -42,8 +42,10 @@ static void find_cover(struct gp_batch *ranges, struct gp_stretch stretch, struc
 }
 
 const char *gp_range_over(const struct gp_trace *trace, struct gp_stretch stretch) {
-    int64_t process = stretch.thread < 0 ? GP_NULL : GP_GET(trace, thread, stretch.thread)->process;
-    if (process == GP_NULL || stretch.to_ns <= stretch.from_ns) {
+    // An empty stretch is all zeros, and its thread means nothing.
+    bool is_known = stretch.to_ns > stretch.from_ns && stretch.thread >= 0;
+    int64_t process = is_known ? GP_GET(trace, thread, stretch.thread)->process : GP_NULL;
+    if (process == GP_NULL) {
         return NULL;
     }
     struct cover best = {GP_NULL, INT64_MAX};
