@@ -66,7 +66,7 @@ const struct option_spec host_options[] = {
     {"cpu", 0, NULL, parse_cpu, MEMBER(sample_hz),
      "Sample every thread's call stack, and record when and where it waits"},
     {"frequency", 'F', "HZ", parse_rate, MEMBER(sample_hz),
-     "The same, at this many samples for each second that a thread runs (499)"},
+     "The same, at this many samples for each second that a thread runs (199)"},
     {"event", 'e', "EVENT[,...]", parse_events, MEMBER(events),
      "Count these for each thread and NVTX range, as perf spells them: cycles, page-faults, r1010, "
      "cpu/event=0x3c/, {a,b}"},

@@ -31,7 +31,7 @@ enum gp_graph_mode {
     GP_GRAPHS_WHOLE
 };
 
-#define GP_DEFAULT_SAMPLE_HZ 499 // A prime, so as not to keep step with the program.
+#define GP_DEFAULT_SAMPLE_HZ 199 // A prime, so as not to keep step with the program.
 #define GP_MOST_PIDS 64
 #define GP_MOST_EVENTS 32
 #define GP_EVENT_LIST_BYTES 4096

@@ -44,7 +44,7 @@ def chief_path(stacks, through, file=SOURCE):
 @pytest.fixture(scope="module")
 def native(tmp_path_factory):
     pieces = ["compute", "family", "signal", "large-frame", "wait", "share"]
-    return record_command(tmp_path_factory.mktemp("cpu"), [WORK, *pieces], options=["--cpu"])
+    return record_command(tmp_path_factory.mktemp("cpu"), [WORK, *pieces], options=["-F499"])
 
 
 @needs_perf
@@ -112,7 +112,7 @@ def test_the_rate_sets_the_number_of_samples_but_not_the_time(tmp_path):
 @pytest.fixture(scope="module", params=PYTHONS)
 def python(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("python")
-    return record_command(folder, [request.param, SCRIPT], options=["--cpu"])
+    return record_command(folder, [request.param, SCRIPT], options=["-F499"])
 
 
 @needs_perf
