@@ -22,6 +22,7 @@ struct tree {
     struct node *nodes; // For each path, and a last for the root.
     size_t root;
     size_t *order; // The paths by parent, then by weight.
+    bool is_bottom_up;
 };
 
 // A node that waits to be printed.
@@ -80,11 +81,14 @@ static double percent_of(const struct tree *tree, size_t path) {
     return whole_ns ? 100.0 * (double)tree->nodes[path].total.ns / (double)whole_ns : 100;
 }
 
-// A library's frame between two others that only hands its work on.
+// A library's frame between two others that only hands its work on. One where samples fell has
+// work of its own.
 static bool is_plumbing(const struct tree *tree, size_t path) {
     const struct node *node = &tree->nodes[path];
     size_t parent = parent_of(tree, path);
-    return frame_of(tree, path)->is_library && node->child_count == 1 &&
+    bool has_own_work =
+        tree->is_bottom_up ? parent == tree->root : tree->profile.weights.items[path].calls != 0;
+    return frame_of(tree, path)->is_library && node->child_count == 1 && !has_own_work &&
            frame_of(tree, tree->order[node->first_child])->is_library &&
            (parent == tree->root ||
             (frame_of(tree, parent)->is_library && tree->nodes[parent].child_count == 1));
@@ -186,7 +190,7 @@ static void put_rows(struct gp_table *table, const struct tree *tree) {
 
 void gp_print_tree(const struct gp_selection *selection, bool is_bottom_up,
                    const struct gp_listing *listing) {
-    struct tree tree = {.profile = gp_make_profile(selection, NULL)};
+    struct tree tree = {.profile = gp_make_profile(selection, NULL), .is_bottom_up = is_bottom_up};
     if (listing->format == GP_FORMAT_TABLE) {
         gp_drop_nameless_frames(&tree.profile);
     }

@@ -1,4 +1,5 @@
 // Hand-made counts, samples and switches, through the real reports.
+#include "gpuperf/views.h"
 #include "host/doings.h"
 #include "scene.h"
 
@@ -95,6 +96,25 @@ static void a_const_member_function_keeps_its_name_on_a_narrow_screen(void **sta
     assert_has_text(ANSWER(scene, .sort = "symbol", .width = 70), "hasKernel");
 }
 
+static void a_tree_keeps_a_librarys_function_in_which_samples_fell(void **state) {
+    struct scene *scene = *state;
+    int64_t start = stack_of(scene, GP_NULL, "start", "/usr/lib/a.c", 1);
+    int64_t hot = stack_of(scene, start, "hot", "/usr/lib/a.c", 2);
+    add_sample(scene, 0, 0, hot);
+    add_sample(scene, 0, 1, stack_of(scene, hot, "leaf", "/usr/lib/a.c", 3));
+    struct gp_selection *selection = gp_selection_create(
+        trace_of_scene(scene), &(struct gp_selection_request){0}, &(struct gp_error){0});
+    for (int is_bottom_up = 0; is_bottom_up < 2; is_bottom_up++) {
+        char text[1024] = "";
+        FILE *stream = fmemopen(text, sizeof text, "w");
+        struct gp_listing listing = gp_listing_for(stream, GP_FORMAT_TABLE, 0);
+        gp_print_tree(selection, is_bottom_up, &listing);
+        fclose(stream);
+        assert_has_text(text, "+ hot (a.c:2)");
+    }
+    gp_selection_free(selection);
+}
+
 // What the first thread did from 1000 to 2000.
 static void assert_doings(struct scene *scene, const char *expected) {
     const struct gp_trace *trace = trace_of_scene(scene);
@@ -153,6 +173,7 @@ int main(void) {
         SCENE_TEST(a_refused_event_says_so_and_the_next_one_ranks),
         SCENE_TEST(functions_of_one_name_in_two_files_are_two_symbols),
         SCENE_TEST(a_const_member_function_keeps_its_name_on_a_narrow_screen),
+        SCENE_TEST(a_tree_keeps_a_librarys_function_in_which_samples_fell),
         SCENE_TEST(waits_count_for_the_part_within_the_delay),
         SCENE_TEST(time_that_no_sample_stands_for_is_given_to_no_function),
         SCENE_TEST(nothing_is_said_of_a_thread_that_was_not_watched),
