@@ -32,8 +32,9 @@ void gp_counter_close(struct gp_counter *counter) {
 
 void gp_reading_add(struct gp_reading *sum, struct gp_reading part) {
     sum->value += part.value;
-    sum->enabled_ns = GP_MAX(sum->enabled_ns, part.enabled_ns);
     sum->running_ns += part.running_ns;
+    // The times enabled that threads report can add up to more than their ancestor's event has.
+    sum->enabled_ns = GP_MAX(GP_MAX(sum->enabled_ns, part.enabled_ns), sum->running_ns);
 }
 
 struct gp_reading gp_reading_plus(struct gp_reading a, struct gp_reading b) {
