@@ -9,7 +9,7 @@
 #include "gpuperf/record.h"
 
 #define COPY(array, text) snprintf(array, sizeof(array), "%s", text)
-#define MODIFIERS "ukhpGHD"
+#define MODIFIERS "ukhpPGHD"
 
 struct parser {
     gp_perf_events *events;
@@ -198,6 +198,19 @@ static bool is_generic(const char *name) {
                                  &(struct gp_suggestion){.typed = name});
 }
 
+// As in "cycles/name=mine/".
+static bool add_named_with_terms(struct parser *parser, struct gp_perf_event event,
+                                 const char *name, char *terms) {
+    bool ok = true;
+    while (ok && terms && *terms) {
+        char *term = strsep(&terms, ",");
+        ok = strncmp(term, "name=", 5) == 0 || strncmp(term, "period=", 7) == 0
+                 ? set_term(&event, term, parser->error)
+                 : gp_fail_usage(parser->error, "%s takes no terms but name and period", name);
+    }
+    return ok && add_named(parser, event, name);
+}
+
 static bool add_event(struct parser *parser, char *text, bool is_member, const char *shared) {
     struct gp_error *error = parser->error;
     struct gp_perf_event event = {.attr.size = sizeof event.attr, .scale = 1};
@@ -212,9 +225,11 @@ static bool add_event(struct parser *parser, char *text, bool is_member, const c
     }
     if (strchr(text, '/')) {
         const char *pmu = strsep(&text, "/");
-        const char *terms = strsep(&text, "/");
+        char *terms = strsep(&text, "/");
         return (text || gp_fail_usage(error, "'%s' lacks its closing /", event.name)) &&
-               modify(&event, text, error) && add_for_pmus(parser, event, pmu, terms);
+               modify(&event, text, error) &&
+               (is_generic(pmu) ? add_named_with_terms(parser, event, pmu, terms)
+                                : add_for_pmus(parser, event, pmu, terms));
     }
     const char *name = strsep(&text, ":");
     if (text && text[strspn(text, MODIFIERS)] && !is_generic(name)) {

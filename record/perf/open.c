@@ -21,8 +21,13 @@ static bool happens_in_kernel(const struct perf_event_attr *attr) {
                                                  attr->config == PERF_COUNT_SW_CPU_MIGRATIONS));
 }
 
+// A tracepoint is not: it may be a probe in user space.
+static bool is_always_zero(const struct perf_event_attr *attr) {
+    return attr->type == PERF_TYPE_SOFTWARE && happens_in_kernel(attr) && attr->exclude_kernel;
+}
+
 int gp_perf_open(struct gp_perf_event *event, pid_t tid, int cpu, int leader_fd) {
-    if (event->is_missing) {
+    if (event->is_missing || is_always_zero(&event->attr)) {
         errno = ENOENT;
         return -1;
     }
@@ -89,6 +94,8 @@ struct gp_perf_refusal gp_perf_refusal(const struct gp_perf_event *event, int ca
     } else if (event->is_missing) {
         SAY(&refusal, "this machine has no PMU named %s; see %s/bus/event_source/devices",
             event->pmu, gp_sysfs());
+    } else if (is_always_zero(&event->attr)) {
+        SAY(&refusal, "it happens only in the kernel; leave out :u");
     } else if (cause == EACCES || cause == EPERM) {
         explain_denial(&refusal, event, cause, is_system_wide);
     } else if (cause == EMFILE || cause == ENFILE || cause == ENOMEM) {

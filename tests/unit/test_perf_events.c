@@ -58,6 +58,12 @@ static void a_group_shares_its_modifiers(void **state) {
                   "cycles=0:0 user + instructions=0:1 user; branches:kpp=0:4 kernel!!");
 }
 
+static void a_generic_event_takes_a_name_and_any_precision(void **state) {
+    (void)state;
+    assert_parsed("cycles/name=mine,period=9/u,branches:P", "mine=0:0 user; branches:P=0:4");
+    assert_parsed("cycles/umask=1/", "cycles takes no terms but name and period");
+}
+
 static void a_name_that_recurs_gets_a_number(void **state) {
     (void)state;
     assert_parsed("{cycles,branches},cycles,cycles",
@@ -147,6 +153,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SYSFS_TEST(generic_names_have_the_kernels_numbers),
         SYSFS_TEST(a_group_shares_its_modifiers),
+        SYSFS_TEST(a_generic_event_takes_a_name_and_any_precision),
         SYSFS_TEST(a_name_that_recurs_gets_a_number),
         SYSFS_TEST(terms_go_where_the_format_puts_them),
         SYSFS_TEST(a_term_may_be_split_as_on_amd),
