@@ -78,9 +78,18 @@ static void tick(void *state) {
     }
 }
 
+// For what has happened since the look before, however recent that was.
+static void take_last_look(struct source *source) {
+    if (source->numa.census.looked_ns) {
+        source->numa.census.next_look_ns = 0;
+        tick(source);
+    }
+}
+
 static void set_paused(void *state, bool is_paused) {
     struct source *source = state;
     source->numa.journal->now_ns = gp_now_ns();
+    take_last_look(source);
     for (int part = 0; part < GP_NUMA_PART_COUNT; part++) {
         if (source->parts[part] && recorders[part]->set_paused) {
             recorders[part]->set_paused(source->parts[part], is_paused);
@@ -88,15 +97,15 @@ static void set_paused(void *state, bool is_paused) {
     }
     // What threads do between windows must not count in the next one.
     gp_census_free(&source->numa.census);
+    if (!is_paused) {
+        tick(source); // Where they stand as this one opens.
+    }
 }
 
 // Placement goes last, since the others ask it about pinned buffers.
 static void close_source(void *state) {
     struct source *source = state;
-    if (source->numa.census.looked_ns) {
-        source->numa.census.next_look_ns = 0;
-        tick(source);
-    }
+    take_last_look(source);
     for (int part = GP_NUMA_PART_COUNT; part--;) {
         if (source->parts[part]) {
             recorders[part]->close(source->parts[part]);

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 from harness import GPUPERF, gpuperf, gpuperf_json
-from recording import SCENARIO, Running, environment, record, wait_for
+from host_side import WORK, needs_perf
+from pytest import approx
+from recording import MS, SCENARIO, Running, environment, record, wait_for
 
 MIB = 1 << 20
 MOVE_PAGES = {"x86_64": 279, "aarch64": 239}
@@ -69,6 +71,20 @@ def test_first_touches_are_counted_by_call_chain(tmp_path):
     faults = sum(row["faults"] for row in fills)
     assert faults + 101 * trace.info["lost"] > 8192 * 0.8 and faults < 8192 * 1.2
     assert found["rows"][0]["page_bytes"] is None
+
+
+@needs_perf
+def test_only_what_happens_in_a_window_counts(tmp_path):
+    pieces = ["fault", "compute", "await"] * 4
+    options = ["--paused", "--numa-only", "placement,touches"]
+    running = Running(tmp_path, options=options, command=[WORK, *pieces])
+    for action in ("start", "stop", "start", "stop"):
+        gpuperf("ctl", running.recorder.pid, action)
+        print(file=running.recorder.stdin, flush=True)
+        running.recorder.stdout.readline()
+    found = locality(running.finish().path)
+    assert sum(row["faults"] for row in found["touches"]) == approx(2 * 20000, rel=0.2)
+    assert sum(row["cpu_ns"] for row in found["threads"]) > 2 * 180 * MS
 
 
 def deny_move_pages():
