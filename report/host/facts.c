@@ -23,6 +23,21 @@ bool gp_is_attached_trace(const struct gp_trace *trace) {
     return property(trace, GP_PROPERTY_WATCHED);
 }
 
+char *gp_describe_target(const struct gp_trace *trace) {
+    const char *command = gp_trace_text(
+        trace,
+        GP_GET(trace, recording, gp_trace_count(trace, GP_RECORDING) ? 0 : GP_NULL)->command);
+    const char *watched = property(trace, GP_PROPERTY_WATCHED);
+    if (!watched) {
+        return command ? gp_format("%s", command) : NULL;
+    }
+    const char *noun = strcmp(watched, "machine") == 0 ? "the whole"
+                       : strchr(watched, ',')          ? "processes"
+                                                       : "process";
+    return command ? gp_format("%s %s, during: %s", noun, watched, command)
+                   : gp_format("%s %s", noun, watched);
+}
+
 bool gp_samples_are_user_only(const struct gp_trace *trace) {
     return are_samples(trace, GP_USER_ONLY);
 }

@@ -4,6 +4,7 @@
 #include "gpuperf/clock.h"
 #include "gpuperf/health.h"
 #include "gpuperf/text.h"
+#include "host/facts.h"
 #include "scan/coverage.h"
 #include "table/shorten.h"
 
@@ -27,13 +28,12 @@ static char *describe_time(const struct gp_moment *moment) {
 static void print_headline(struct gp_page *page, const struct gp_moment *moment,
                            const char *state) {
     const struct gp_trace *trace = moment->trace;
-    const char *command = gp_trace_text(
-        trace,
-        GP_GET(trace, recording, gp_trace_count(trace, GP_RECORDING) ? 0 : GP_NULL)->command);
+    char *target = gp_describe_target(trace);
     char *time = describe_time(moment);
     int room = page->listing.width - gp_text_width(time) - (state ? gp_text_width(state) + 2 : 0);
     char *name =
-        gp_fitted_name(command ? command : gp_trace_file_health(trace, 0).name, room - 2, false);
+        gp_fitted_name(target ? target : gp_trace_file_health(trace, 0).name, room - 2, false);
+    free(target);
     gp_page_span(page, GP_BOLD, name);
     gp_put_format(&page->output, "%*s", GP_MAX(room - gp_text_width(name), 2), "");
     if (state) {

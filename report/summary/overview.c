@@ -2,6 +2,7 @@
 #include "busy.h"
 #include "gpuperf/map.h"
 #include "group/report.h"
+#include "host/facts.h"
 #include "job/extremes.h"
 #include "job/ranks.h"
 #include "parts.h"
@@ -99,8 +100,9 @@ static void print_headline(struct gp_page *page, const struct gp_selection *sele
     const struct gp_trace *trace = gp_selection_trace(selection);
     size_t recordings = gp_trace_count(trace, GP_RECORDING);
     const struct gp_recording_row *recording = GP_GET(trace, recording, recordings ? 0 : GP_NULL);
-    const char *command = gp_trace_text(trace, recording->command);
-    char *name = gp_printable(command ? command : gp_trace_file_health(trace, 0).name);
+    char *target = gp_describe_target(trace);
+    char *name = gp_printable(target ? target : gp_trace_file_health(trace, 0).name);
+    free(target);
     gp_shorten(&name, 1, 1, page->listing.width, false);
     gp_page_paragraph(page, GP_BOLD, "%s", name);
     free(name);

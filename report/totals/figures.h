@@ -37,6 +37,7 @@ struct gp_totals {
     GP_ARRAY(struct gp_series) series; // In the order they were first given.
     size_t runs;
     char *command;
+    char *heading;
     char *ending; // These three are of the latest run.
     int64_t exit_code;
     int64_t signal;

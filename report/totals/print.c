@@ -114,7 +114,7 @@ static void print_text(struct gp_page *page, const struct gp_totals *totals) {
     };
     bool went_wrong = totals->exit_code != 0;
     gp_page_span(page, GP_PLAIN, "\n");
-    gp_page_paragraph(page, GP_BOLD, "%s", totals->command ? totals->command : "Totals");
+    gp_page_paragraph(page, GP_BOLD, "%s", totals->heading ? totals->heading : "Totals");
     const char *ending = totals->ending ? totals->ending : "ended";
     if (totals->runs > 1) {
         gp_page_paragraph(page, went_wrong ? GP_ALARM : GP_PLAIN,

@@ -3,6 +3,7 @@
 
 #include "figures.h"
 #include "gpuperf/health.h"
+#include "host/facts.h"
 
 struct gp_totals *gp_totals_create(void) {
     struct gp_totals *totals = gp_allocate(1, sizeof *totals);
@@ -63,8 +64,10 @@ static void describe_run(struct gp_totals *totals, const struct gp_trace *trace)
         GP_GET(trace, recording, gp_trace_count(trace, GP_RECORDING) ? 0 : GP_NULL);
     struct gp_health health = gp_health_of(trace);
     free(totals->command);
+    free(totals->heading);
     free(totals->ending);
     totals->command = copy_of(gp_trace_text(trace, recording->command));
+    totals->heading = gp_describe_target(trace);
     totals->ending = copy_of(gp_trace_text(trace, recording->ending));
     totals->exit_code = recording->exit_code;
     totals->signal = recording->signal;
@@ -89,6 +92,7 @@ void gp_totals_free(struct gp_totals *totals) {
     }
     free(totals->series.items);
     free(totals->command);
+    free(totals->heading);
     free(totals->ending);
     free(totals);
 }

@@ -205,6 +205,13 @@ def test_stat_of_a_running_process_claims_nothing_about_its_gpu():
     assert figures["page-faults"]["mean"] == 0
 
 
+@needs_perf
+def test_stat_is_headed_by_what_it_watched_and_not_by_the_command_that_set_the_time():
+    with waiting_program("await") as program:
+        text = gpuperf("stat", "-p", program.pid, "true").stdout
+    assert text.split("\n")[1] == f"process {program.pid}, during: true"
+
+
 @needs_whole_machine
 def test_stat_of_the_whole_machine_includes_the_command():
     assert stat("-a", "-e", "page-faults", WORK, "fault")["page-faults"]["mean"] > 20000
@@ -263,6 +270,11 @@ def test_an_unprivileged_user_counts_user_space_and_is_refused_the_rest():
     assert (events["faults"]["mean"] > 20000, events["faults"]["note"]) == (True, "user space only")
     assert (events["cs"]["mean"], events["cs"]["note"]) == (None, "not permitted")
     assert "kernel.perf_event_paranoid=1" in result.stderr
+
+
+def test_an_event_of_the_kernel_is_not_zero_in_user_space():
+    switches = stat("-e", "cs:u", "sleep", "0.01")["cs:u"]
+    assert (switches["mean"], switches["note"]) == (None, "not supported")
 
 
 def test_a_mistyped_event_is_a_usage_error():
