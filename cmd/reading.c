@@ -3,6 +3,7 @@
 
 #include "gpuperf/health.h"
 #include "gpuperf/input.h"
+#include "gpuperf/partial.h"
 #include "gpuperf/views.h"
 
 #define MOST_WARNINGS 10
@@ -65,6 +66,20 @@ static struct gp_trace *open_paths(const word_list *options, char **operands,
     return trace;
 }
 
+static bool check_partials(const struct gp_trace *trace, const struct input_settings *settings,
+                           struct gp_error *error) {
+    if (!gp_partial_keys(trace)) {
+        return true;
+    }
+    if (!settings->takes_partials || settings->time || settings->filters.count) {
+        return gp_fail(error,
+                       "a partial holds only the totals of 'gpuperf report --sort %s'; "
+                       "for this, read the traces themselves",
+                       gp_partial_keys(trace));
+    }
+    return gp_check_partials(trace, error);
+}
+
 bool open_reading(struct reading *reading, const struct input_settings *settings, char **operands,
                   struct gp_error *error) {
     struct gp_selection_request request = {settings->time, settings->filters.items,
@@ -77,7 +92,7 @@ bool open_reading(struct reading *reading, const struct input_settings *settings
     if (reading->trace && (settings->alignment != ALIGN_NOTHING || settings->time)) {
         reading->trace = gp_align_clocks(reading->trace, settings->alignment == ALIGN_DRIFT, error);
     }
-    if (reading->trace &&
+    if (reading->trace && check_partials(reading->trace, settings, error) &&
         (reading->shows_no_times || gp_check_times_alike(reading->trace, reading->trace, error))) {
         reading->selection = gp_selection_create(reading->trace, &request, error);
     }
@@ -108,7 +123,8 @@ void close_reading(struct reading *reading) {
         print_warning("times are distorted: %s slowed the program down",
                       gp_trace_distortion(reading->trace));
     }
-    for (size_t i = 0; i < GP_MIN(health.warnings.count, MOST_WARNINGS); i++) {
+    size_t first = reading->is_part_of_job ? health.rank_warnings : 0;
+    for (size_t i = first; i < GP_MIN(health.warnings.count, MOST_WARNINGS); i++) {
         print_warning("%s", health.warnings.items[i]);
     }
     if (health.warnings.count > MOST_WARNINGS) {

@@ -25,6 +25,7 @@ struct input_settings {
     word_list filters;
     const char *step;
     bool shows_no_times; // Not an option. So true and distorted traces may be read together.
+    bool takes_partials; // Not an option.
     enum gp_subject_choice subject;
     enum alignment alignment; // Not an option. --time needs at least the offsets.
 };
@@ -45,6 +46,7 @@ struct reading {
     struct gp_trace *trace;
     struct gp_selection *selection;
     bool shows_no_times;
+    bool is_part_of_job; // So it is no news that ranks are missing.
 };
 
 // Opens the paths of -i and of the operands as one trace. On failure there is nothing to close.

@@ -2,6 +2,7 @@
 #include "gpuperf/report.h"
 #include <string.h>
 
+#include "gpuperf/partial.h"
 #include "gpuperf/screens.h"
 #include "gpuperf/views.h"
 #include "reading.h"
@@ -11,6 +12,7 @@ struct view_settings {
     bool is_bottom_up;
     bool is_outliers;
     bool is_tui;
+    const char *partial;
 };
 
 struct settings {
@@ -18,6 +20,7 @@ struct settings {
     struct input_settings input;
     struct listing_settings listing;
     struct gp_report_request request;
+    bool has_chosen_keys;
 };
 
 static const struct option_spec options[] = {
@@ -39,6 +42,8 @@ static const struct option_spec view_options[] = {
      "Put each slow step beside the median one"},
     {"tui", 0, NULL, parse_flag, offsetof(struct view_settings, is_tui),
      "Browse the trace in the terminal, with the screens of 'gpuperf top'"},
+    {"partial", 0, "OUT", parse_text, offsetof(struct view_settings, partial),
+     "Reduce these traces to a small file; report takes several in place of a job's traces"},
     {0},
 };
 
@@ -63,11 +68,24 @@ static bool is_only_key(const struct gp_report_request *request, const char *key
     return request->sort && strcmp(request->sort, key) == 0 && !request->fields && !request->order;
 }
 
+static bool check_partial(struct settings *settings, struct gp_error *error) {
+    const struct view_settings *view = &settings->view;
+    settings->input.takes_partials = !view->is_tree && !view->is_outliers && !view->is_tui;
+    if (!view->partial) {
+        return true;
+    }
+    return (settings->input.takes_partials && !settings->input.time) ||
+           gp_fail_usage(error, "--partial goes with --sort, --fields and --filter; not with "
+                                "--time, --tree, --outliers or --tui");
+}
+
 static bool check_settings(struct settings *settings, struct gp_error *error) {
     struct gp_report_request *request = &settings->request;
     bool is_of_host =
         settings->input.subject && !settings->view.is_tree && !settings->view.is_bottom_up;
-    if (!request->sort && (request->fields || request->order || is_of_host)) {
+    settings->has_chosen_keys = request->sort;
+    if (!request->sort &&
+        (request->fields || request->order || is_of_host || settings->view.partial)) {
         request->sort = is_of_host ? "symbol" : "kernel";
     }
     settings->view.is_tree |= settings->view.is_bottom_up;
@@ -88,7 +106,7 @@ static bool check_settings(struct settings *settings, struct gp_error *error) {
         return gp_fail_usage(error, "--sort access is a report of its own, with no other key, "
                                     "--fields or --order; narrow it with --filter");
     }
-    return !request->sort || gp_report_check(request, error);
+    return check_partial(settings, error) && (!request->sort || gp_report_check(request, error));
 }
 
 // Such a trace has no GPU times for an overview.
@@ -104,6 +122,12 @@ static bool print_chosen(const struct settings *settings, const struct gp_select
     const struct gp_report_request *request = &settings->request;
     struct gp_listing listing =
         gp_listing_for(stdout, settings->listing.format, settings->listing.limit);
+    if (settings->view.partial) {
+        return gp_write_partial(selection, request, settings->view.partial, error);
+    }
+    if (gp_partial_keys(gp_selection_trace(selection))) {
+        return gp_print_report(selection, request, &listing, error);
+    }
     if (settings->view.is_outliers) {
         return gp_print_outliers(selection, &listing, error);
     }
@@ -137,6 +161,10 @@ static int run(void *untyped, char **operands) {
     if (!check_settings(settings, &error) ||
         !open_reading(&reading, &settings->input, operands, &error)) {
         return print_error(&error);
+    }
+    reading.is_part_of_job = settings->view.partial;
+    if (!settings->has_chosen_keys && gp_partial_keys(reading.trace)) {
+        settings->request.sort = gp_partial_keys(reading.trace);
     }
     bool ok = print_chosen(settings, reading.selection, &error);
     if (ok) {

@@ -82,6 +82,7 @@ add_library(report STATIC
   import/codings.c
   import/decimal.c
   import/delivery.c
+  import/draft.c
   import/import.c
   import/importers.c
   import/inputs.c
@@ -101,6 +102,8 @@ add_library(report STATIC
   job/extremes.c
   job/fit.c
   job/meetings.c
+  job/partial_read.c
+  job/partial_write.c
   job/print.c
   job/ranks.c
   job/spread.c

@@ -123,6 +123,7 @@ bool gp_check_times_alike(const struct gp_trace *a, const struct gp_trace *b,
 struct gp_health gp_health_of(const struct gp_trace *trace) {
     struct gp_health health = {.is_complete = true};
     gp_warn_of_ranks(&health, trace);
+    health.rank_warnings = health.warnings.count;
     for (size_t i = 0; i < gp_trace_file_count(trace); i++) {
         struct gp_file_health file = gp_trace_file_health(trace, i);
         check_file(&health, &file);

@@ -19,6 +19,7 @@ struct gp_health {
     int64_t lost;          // Records counted as lost while recording, and rows of damaged chunks.
     GP_ARRAY(struct gp_loss_total) losses; // One for each cause.
     GP_ARRAY(char *) warnings;             // Sentences, which may hold any byte.
+    size_t rank_warnings;                  // How many of those, the first, list ranks of a job.
 };
 
 struct gp_health gp_health_of(const struct gp_trace *trace);

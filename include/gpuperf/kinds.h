@@ -58,7 +58,8 @@
     K(45, ACCESS_LAUNCH, access_launch, DETAIL,     "A launch whose memory accesses were recorded. It has no true time") \
     K(46, ACCESS,     access,     DETAIL,     "What one instruction did to one allocation in one such launch") \
     K(47, WARP_ACCESS, warp_access, DETAIL,     "Lanes of a request, in one or more warps, whose addresses are a base and a stride") \
-    K(48, COLLECTIVE, collective, DETAIL,     "One rank's call of a collective operation, or of a send or receive")
+    K(48, COLLECTIVE, collective, DETAIL,     "One rank's call of a collective operation, or of a send or receive") \
+    K(49, SUBTOTAL,   subtotal,   DETAIL,     "One key or figure of a report's row, in a partial")
 
 // F(id, name, type, encoding, role, meaning)
 #define GP_FIELDS_chunk(F) \
@@ -536,6 +537,13 @@
     F(9, ranks,             NUMBER,    PLAIN, NONE,        "How many the communicator has") \
     F(10, sequence,         NUMBER,    DELTA, NONE,        "How many collectives the communicator had before; unknown unless all were counted") \
     F(11, peer,             NUMBER,    PLAIN, NONE,        "The root, or the other end of a send or receive, as the communicator numbers it")
+
+#define GP_FIELDS_subtotal(F) \
+    F(1, group,             NUMBER,    DELTA, NONE,        "Which row of the report, numbered within its process") \
+    F(2, name,              TEXT,      PLAIN, NAME,        "key, calls, min, max, rank; duration or delay, or either with _bucket; or a sum, such as time") \
+    F(3, number,            NUMBER,    DELTA, NONE,        "Which key, rank or bucket; for a sum, how many values it has; else 0") \
+    F(4, value,             NUMBER,    PLAIN, NONE,        "The figure, the bucket's count, or a key that is a number") \
+    F(5, text,              TEXT,      PLAIN, NONE,        "A key that is a name")
 
 // clang-format on
 

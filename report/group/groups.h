@@ -11,7 +11,7 @@
 #define GP_MOST_KEYS 8
 
 // What can be totalled beyond counts and durations. Each costs columns or a join, so a report pays
-// only for those it shows.
+// only for those it shows. Partials store these numbers.
 enum gp_measure {
     GP_MEASURE_SPREAD = 1 << 0,
     GP_MEASURE_BYTES = 1 << 1,

@@ -5,6 +5,7 @@
 #include "host/events.h"
 #include "host/facts.h"
 #include "host/symbols.h"
+#include "job/partial.h"
 #include "job/ranks.h"
 #include "scan/labels.h"
 #include "summary/windows.h"
@@ -91,8 +92,11 @@ void gp_rank_report(struct gp_report *report) {
 
 struct gp_report gp_make_report(const struct gp_selection *selection,
                                 const struct gp_report_spec *spec) {
-    struct gp_report report = {gp_selection_trace(selection), *spec,
-                               .groups = gp_group_rows(selection, &spec->plan)};
+    const struct gp_trace *trace = gp_selection_trace(selection);
+    struct gp_report report = {trace, *spec,
+                               .groups = gp_partial_keys(trace)
+                                             ? gp_merge_partials(trace, &spec->plan)
+                                             : gp_group_rows(selection, &spec->plan)};
     for (size_t i = 0; i < report.groups.count; i++) {
         const struct gp_group *group = gp_group_at(&report.groups, i);
         report.calls += group->calls;

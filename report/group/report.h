@@ -24,6 +24,10 @@ bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_reque
 bool gp_specify_table(struct gp_report_spec *spec, const struct gp_report_request *request,
                       const struct gp_selection *selection, struct gp_error *error);
 
+// The same, for a partial: it measures whatever the report on all the partials will show.
+bool gp_specify_partial(struct gp_report_spec *spec, const struct gp_report_request *request,
+                        const struct gp_selection *selection, struct gp_error *error);
+
 struct gp_report {
     const struct gp_trace *trace;
     struct gp_report_spec spec;

@@ -3,6 +3,7 @@
 
 #include "host/events.h"
 #include "host/symbols.h"
+#include "job/partial.h"
 #include "job/ranks.h"
 #include "scan/coverage.h"
 #include "scan/filter.h"
@@ -209,6 +210,9 @@ static const char *choose_subject(struct gp_report_spec *spec,
         add_key(spec, "file", NULL); // Many functions are called forward or main.
     }
     plan->kinds = counted_kinds(plan, selection);
+    if (selection && gp_partial_keys(selection->trace)) {
+        plan->kinds = gp_partial_kinds(selection->trace);
+    }
     spec->may_name_events = !selection && gp_suits_events(plan);
     plan->events = selection && gp_suits_events(plan) ? gp_events_of(selection) : NULL;
     bool has_rows = !plan->events;
@@ -280,7 +284,8 @@ static bool specify(struct gp_report_spec *spec, const struct gp_report_request 
     for (size_t i = 0; ok && i < spec->field_count; i++) {
         ok = require(&spec->plan, spec->fields[i], usual, error);
     }
-    return ok;
+    return ok && (!selection || !gp_partial_keys(selection->trace) ||
+                  gp_partials_serve(selection->trace, &spec->plan, error));
 }
 
 bool gp_specify_report(struct gp_report_spec *spec, const struct gp_report_request *request,
@@ -292,6 +297,13 @@ bool gp_specify_table(struct gp_report_spec *spec, const struct gp_report_reques
                       const struct gp_selection *selection, struct gp_error *error) {
     size_t kernels = gp_trace_count(gp_selection_trace(selection), GP_KERNEL);
     return specify(spec, request, selection, kernels <= KERNELS_JOINED_AT_ONCE, error);
+}
+
+bool gp_specify_partial(struct gp_report_spec *spec, const struct gp_report_request *request,
+                        const struct gp_selection *selection, struct gp_error *error) {
+    bool ok = specify(spec, request, selection, true, error);
+    spec->plan.measures |= GP_MEASURE_RANKS;
+    return ok;
 }
 
 bool gp_report_check(const struct gp_report_request *request, struct gp_error *error) {

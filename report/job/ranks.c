@@ -28,6 +28,7 @@ static const struct {
 };
 
 struct roll {
+    const struct gp_trace *trace;
     unsigned char *states; // By rank.
     int64_t size;
     int64_t world_size; // Or GP_NULL.
@@ -59,7 +60,7 @@ struct gp_label gp_label_rank(const struct gp_trace *trace, int64_t value) {
     return (struct gp_label){gp_format("%" PRId64, value), value, NULL};
 }
 
-static const char *property_named(const struct gp_trace *trace, const char *name) {
+const char *gp_property_named(const struct gp_trace *trace, const char *name) {
     int64_t text = gp_trace_find_text(trace, name);
     for (size_t i = 0; i < gp_trace_count(trace, GP_PROPERTY); i++) {
         if (GP_GET(trace, property, i)->name == text) {
@@ -70,40 +71,51 @@ static const char *property_named(const struct gp_trace *trace, const char *name
 }
 
 static int64_t world_size_of(const struct gp_trace *trace) {
-    const char *text = property_named(trace, GP_PROPERTY_WORLD_SIZE);
+    const char *text = gp_property_named(trace, GP_PROPERTY_WORLD_SIZE);
     int64_t size = text ? strtoll(text, NULL, 10) : 0;
     return size > 0 && size <= MOST_RANKS ? size : GP_NULL;
 }
 
-static unsigned char state_of_file(const struct gp_trace *trace, size_t file) {
-    struct gp_file_health health = gp_trace_file_health(trace, file);
-    bool is_damaged = health.damaged_chunks || (health.is_closed && health.skipped_bytes);
-    return (is_damaged ? DAMAGED : 0) | (health.is_closed || health.is_being_written ? 0 : CUT);
-}
-
-static void mark_files(struct roll *roll, const struct gp_trace *trace) {
+void gp_visit_troubles(const struct gp_trace *trace, gp_trouble_visitor *visit, void *context) {
     for (size_t file = 0; file < gp_trace_file_count(trace); file++) {
-        unsigned char state = state_of_file(trace, file);
+        struct gp_file_health health = gp_trace_file_health(trace, file);
         struct gp_ids processes = gp_trace_file_processes(trace, file);
-        for (size_t i = 0; state && i < processes.count; i++) {
-            int64_t rank = gp_rank_of(trace, processes.items[i]);
-            if (rank != GP_NULL) {
-                roll->states[rank] |= state;
+        for (size_t i = 0; i < processes.count; i++) {
+            if (!health.is_closed && !health.is_being_written) {
+                visit(context, processes.items[i], "cut");
+            }
+            if (health.damaged_chunks || (health.is_closed && health.skipped_bytes)) {
+                visit(context, processes.items[i], "damaged");
             }
         }
+    }
+    int64_t name = gp_trace_find_text(trace, GP_PROPERTY_TROUBLE);
+    for (size_t i = 0; i < gp_trace_count(trace, GP_PROPERTY); i++) {
+        const struct gp_property_row *property = GP_GET(trace, property, i);
+        if (property->name == name && property->value != GP_NULL) {
+            visit(context, property->process, gp_trace_text(trace, property->value));
+        }
+    }
+}
+
+static void mark_trouble(void *context, int64_t process, const char *trouble) {
+    struct roll *roll = context;
+    int64_t rank = gp_rank_of(roll->trace, process);
+    for (size_t i = 0; rank != GP_NULL && i < GP_COUNT_OF(troubles); i++) {
+        roll->states[rank] |= strcmp(trouble, troubles[i].member) == 0 ? troubles[i].state : 0;
     }
 }
 
 static struct roll call_roll(const struct gp_trace *trace) {
     size_t processes = gp_trace_count(trace, GP_PROCESS);
-    struct roll roll = {.world_size = world_size_of(trace)};
+    struct roll roll = {.trace = trace, .world_size = world_size_of(trace)};
     roll.size = GP_MAX(roll.world_size, 1);
     for (size_t process = 0; process < processes; process++) {
         int64_t rank = gp_rank_of(trace, (int64_t)process);
         roll.size = GP_MAX(roll.size, rank + 1);
     }
     roll.states = gp_allocate(roll.size, sizeof *roll.states);
-    const char *traced = property_named(trace, GP_PROPERTY_TRACED_RANKS);
+    const char *traced = gp_property_named(trace, GP_PROPERTY_TRACED_RANKS);
     for (int64_t rank = 0; rank < roll.size; rank++) {
         roll.states[rank] = !traced || gp_rank_list_has(traced, rank) ? MISSING : 0;
     }
@@ -113,7 +125,7 @@ static struct roll call_roll(const struct gp_trace *trace) {
             roll.states[rank] = PRESENT;
         }
     }
-    mark_files(&roll, trace);
+    gp_visit_troubles(trace, mark_trouble, &roll);
     return roll;
 }
 
