@@ -41,13 +41,11 @@ static char *list_contents(const int64_t *counts, int64_t events) {
     static const struct {
         enum gp_kind kind;
         const char *words;
-    } others[] = {{GP_GRAPH, "runs of whole graphs"},
-                  {GP_SAMPLE, "CPU samples"},
-                  {GP_SWITCH, "switches"},
-                  {GP_PERF_COUNT, "counts"},
-                  {GP_NUMA_PAGES, "counts of pages by node"},
-                  {GP_NUMA_SAMPLE, "NUMA samples"},
-                  {GP_NUMA_TRAFFIC, "readings of memory traffic"}};
+    } others[] = {
+        {GP_GRAPH, "runs of whole graphs"}, {GP_COLLECTIVE, "collectives"},
+        {GP_SAMPLE, "CPU samples"},         {GP_SWITCH, "switches"},
+        {GP_PERF_COUNT, "counts"},          {GP_NUMA_PAGES, "counts of pages by node"},
+        {GP_NUMA_SAMPLE, "NUMA samples"},   {GP_NUMA_TRAFFIC, "readings of memory traffic"}};
     char *list =
         gp_format(events ? "%s events (%s kernels, %s copies, %s calls)" : "%.0s",
                   gp_show_count(events).text, gp_show_count(counts[GP_KERNEL]).text,

@@ -276,7 +276,7 @@ static void close_trace(struct recorder *recorder) {
     gp_targets_finish(&recorder->targets);
     gp_schedule_finish(&recorder->schedule);
     if (!summary->cuda_processes && !journal->is_partial && !gp_wants_host(recorder->options) &&
-        !recorder->options->job.mpi && !recorder->options->job.ranks) {
+        !gp_job_explains_no_cuda(journal, &recorder->options->job)) {
         gp_journal_notice(journal, GP_NULL, GP_NULL, "no-cuda", false,
                           "no CUDA activity: no process started the CUDA driver%s",
                           access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0

@@ -34,9 +34,18 @@ static bool starts_remote_ranks(const char *program) {
     return false;
 }
 
+bool gp_job_explains_no_cuda(const struct gp_journal *journal,
+                             const struct gp_job_options *options) {
+    return journal->summary->traced_processes ? options->mpi : options->ranks != NULL;
+}
+
 void gp_job_finish(struct gp_journal *journal, const struct gp_record_options *options) {
     int64_t traced = journal->summary->traced_processes;
     const char *program = options->command[0];
+    if (options->job.ranks && !traced) {
+        gp_journal_notice(journal, GP_NULL, GP_NULL, "no-ranks", false,
+                          "no process of --ranks %s started CUDA on this host", options->job.ranks);
+    }
     if (starts_remote_ranks(program) && !options->job.ranks &&
         traced < GP_MAX(journal->world_size, 1)) {
         gp_journal_notice(journal, GP_NULL, GP_NULL, "remote-ranks", false,

@@ -8,9 +8,9 @@
     C(Init, STARTS) C(Init_thread, STARTS) C(Finalize, PLAIN) \
     \
     C(Barrier,        COLLECTIVE(BARRIER, 1)) \
-    C(Bcast,          COLLECTIVE(BROADCAST, 5), .peer = 4, .size = {2, 3}) \
-    C(Reduce,         COLLECTIVE(REDUCE, 7), .peer = 6, .size = {3, 4}) \
-    C(Allreduce,      COLLECTIVE(ALL_REDUCE, 6), .size = {3, 4}) \
+    C(Bcast,          COLLECTIVE(BROADCAST, 5), .peer = 4, .size = {2, 3, ONCE}) \
+    C(Reduce,         COLLECTIVE(REDUCE, 7), .peer = 6, .size = {3, 4, ONCE}) \
+    C(Allreduce,      COLLECTIVE(ALL_REDUCE, 6), .size = {3, 4, ONCE}) \
     C(Allgather,      COLLECTIVE(ALL_GATHER, 7), .size = {5, 6, FOR_EACH_RANK}) \
     C(Allgatherv,     COLLECTIVE(ALL_GATHER, 8), .size = {5, 7, BY_RANK}) \
     C(Alltoall,       COLLECTIVE(ALL_TO_ALL, 7), .size = {5, 6, FOR_EACH_RANK}) \
@@ -18,17 +18,17 @@
     C(Alltoallw,      COLLECTIVE(ALL_TO_ALL, 9), .is_unsized = true) \
     C(Reduce_scatter, COLLECTIVE(REDUCE_SCATTER, 6), .size = {3, 4, BY_RANK}) \
     C(Reduce_scatter_block, COLLECTIVE(REDUCE_SCATTER, 6), .size = {3, 4, FOR_EACH_RANK}) \
-    C(Gather,         COLLECTIVE(GATHER, 8), .peer = 7, .size = {2, 3}, .at_root = {5, 6, FOR_EACH_RANK}) \
-    C(Gatherv,        COLLECTIVE(GATHER, 9), .peer = 8, .size = {2, 3}, .at_root = {5, 7, BY_RANK}) \
-    C(Scatter,        COLLECTIVE(SCATTER, 8), .peer = 7, .size = {5, 6}, .at_root = {2, 3, FOR_EACH_RANK}) \
-    C(Scatterv,       COLLECTIVE(SCATTER, 9), .peer = 8, .size = {6, 7}, .at_root = {2, 4, BY_RANK}) \
-    C(Send,           COLLECTIVE(SEND, 6), .peer = 4, .size = {2, 3}) \
-    C(Ssend,          COLLECTIVE(SEND, 6), .peer = 4, .size = {2, 3}) \
-    C(Bsend,          COLLECTIVE(SEND, 6), .peer = 4, .size = {2, 3}) \
-    C(Rsend,          COLLECTIVE(SEND, 6), .peer = 4, .size = {2, 3}) \
+    C(Gather,         COLLECTIVE(GATHER, 8), .peer = 7, .size = {2, 3, ONCE}, .at_root = {5, 6, FOR_EACH_RANK}) \
+    C(Gatherv,        COLLECTIVE(GATHER, 9), .peer = 8, .size = {2, 3, ONCE}, .at_root = {5, 7, BY_RANK}) \
+    C(Scatter,        COLLECTIVE(SCATTER, 8), .peer = 7, .size = {5, 6, ONCE}, .at_root = {2, 3, FOR_EACH_RANK}) \
+    C(Scatterv,       COLLECTIVE(SCATTER, 9), .peer = 8, .size = {6, 7, ONCE}, .at_root = {2, 4, BY_RANK}) \
+    C(Send,           COLLECTIVE(SEND, 6), .peer = 4, .size = {2, 3, ONCE}) \
+    C(Ssend,          COLLECTIVE(SEND, 6), .peer = 4, .size = {2, 3, ONCE}) \
+    C(Bsend,          COLLECTIVE(SEND, 6), .peer = 4, .size = {2, 3, ONCE}) \
+    C(Rsend,          COLLECTIVE(SEND, 6), .peer = 4, .size = {2, 3, ONCE}) \
     C(Recv,           COLLECTIVE(RECV, 6), .peer = 4, .is_unsized = true) \
     C(Sendrecv,       COLLECTIVE(SEND_RECV, 11), .peer = 4, .is_unsized = true) \
-    C(Sendrecv_replace, COLLECTIVE(SEND_RECV, 8), .peer = 4, .size = {2, 3}) \
+    C(Sendrecv_replace, COLLECTIVE(SEND_RECV, 8), .peer = 4, .size = {2, 3, ONCE}) \
     \
     C(Comm_dup, DERIVES(2)) C(Comm_dup_with_info, DERIVES(3)) C(Comm_create, DERIVES(3)) \
     C(Comm_split, DERIVES(4)) C(Comm_split_type, DERIVES(5)) C(Cart_create, DERIVES(6)) \

@@ -41,7 +41,7 @@ struct function {
     const char *name;
     enum role role;
     enum gp_operation operation;
-    uint8_t communicator;
+    uint8_t communicator; // Or the one that it derives.
     uint8_t peer;
     bool is_unsized;
     struct extent size;
@@ -150,25 +150,30 @@ static int record(const struct function *function, mpi_function *next, const wor
 
 static int call(struct symbol *symbol, const word *arguments, const void *caller) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!symbol->next && !(symbol->next = library_find(symbol->name, caller))) {
+    mpi_function *next = symbol->next;
+    if (!next) {
+        next = library_find(symbol->name, caller);
+        symbol->next = next;
+    }
+    if (!next) {
         return MPI_FAILURE;
     }
     pthread_once(&once, load_collector);
     if (!hooks || is_inside) {
-        return forward(symbol->next, arguments);
+        return forward(next, arguments);
     }
     is_inside = true;
-    int result = record(symbol->function, symbol->next, arguments, caller);
+    int result = record(symbol->function, next, arguments, caller);
     is_inside = false;
     return result;
 }
 
-#define DEFINE(name, function)                                                      \
-    __attribute__((visibility("default"))) mpi_function name;                       \
-    int name(PARAMETERS) {                                                          \
-        static struct symbol symbol = {#name, &(function), NULL};                   \
-        return call(&symbol, (const word[]){0, a, b, c, d, e, f, g, h, i, j, k, l}, \
-                    __builtin_return_address(0));                                   \
+#define DEFINE(exported, described)                                                  \
+    __attribute__((visibility("default"))) mpi_function exported;                    \
+    int exported(PARAMETERS) {                                                       \
+        static struct symbol symbol = {.name = #exported, .function = &(described)}; \
+        return call(&symbol, (const word[]){0, a, b, c, d, e, f, g, h, i, j, k, l},  \
+                    __builtin_return_address(0));                                    \
     }
 #define WRAP(stem, ...)                                                                 \
     static const struct function function_##stem = {.name = "MPI_" #stem, __VA_ARGS__}; \

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import GPUPERF, gpuperf
-from recording import SCENARIO, Trace, environment, record
+from recording import SCENARIO, Trace, environment, record, record_command
 
 HOST = socket.gethostname()
 
@@ -132,6 +132,13 @@ def test_between_two_launchers_the_list_is_of_the_inner_ones_ranks(tmp_path):
     workers = f"for r in 2 3; do RANK=$r WORLD_SIZE=4 {SCENARIO} launches 5; done"
     record_ranks(tmp_path, [1], "--ranks", "3", "-o", "run/", size=2, command=["sh", "-c", workers])
     assert ranks_in(tmp_path / "run") == [3]
+
+
+def test_a_list_that_matches_no_rank_is_told_of(tmp_path):
+    command = ["env", "RANK=0", SCENARIO, "launches", 5]
+    trace = record_command(tmp_path, command, options=["--ranks", "9"])
+    assert "no process of --ranks 9 started CUDA" in trace.run.stderr
+    assert trace.info["counts"]["kernel"] == 0
 
 
 @pytest.fixture(scope="module")

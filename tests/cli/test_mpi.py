@@ -1,43 +1,11 @@
 """Four ranks under a real mpirun, on the fake CUDA."""
 
-import subprocess
 import sys
 from collections import defaultdict
 
 import pytest
-from harness import GPUPERF
-from recording import IS_SANITIZED, SCENARIO, Trace, environment
-
-JOB = SCENARIO.with_name("mpi_job")
-MPIRUN = ["mpirun", "-n", "4"]
-# On this machine alone, however few cores it has, and with no search for a network.
-OPEN_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-}
-
-
-def run(folder, *command):
-    words = [str(word) for word in command]
-    variables = environment() | OPEN_MPI
-    result = subprocess.run(
-        words, cwd=folder, env=variables, capture_output=True, text=True, timeout=60, check=False
-    )
-    assert result.returncode == 0, result.stderr
-    return Trace(folder / "run", result)
-
-
-def inside(folder, *arguments):
-    return run(folder, *MPIRUN, GPUPERF, "record", "-o", "run/", *arguments)
-
-
-def outside(folder, options, *command):
-    return run(folder, GPUPERF, "record", "-o", "run/", *options, *MPIRUN, *command)
+from recording import IS_SANITIZED
+from under_mpirun import JOB, inside, outside, stragglers
 
 
 def collectives_by_rank(trace, *fields):
@@ -63,6 +31,10 @@ def test_inside_mpirun_each_rank_has_a_whole_trace(steps):
     expected = [("barrier", 0, 0, 4)] + [("all_reduce", 8000, 1 + step, 4) for step in range(10)]
     found = collectives_by_rank(steps, "name", "bytes", "sequence", "ranks")
     assert found == dict.fromkeys(range(4), expected)
+
+
+def test_explain_names_the_rank_whose_host_is_slow(steps):
+    assert [(found["rank"], found["looks_like"]) for found in stragglers(steps)] == [(2, "host")]
 
 
 def test_sizes_come_from_the_arguments_that_count(calls):
