@@ -15,7 +15,9 @@ static const char *const package_paths[] = {
     "/usr/local/cuda*/*", "/opt/cuda/*", "*/torchinductor_*/*", "*/.triton/*", NULL};
 static const char *const system_modules[] = {
     "/lib/*", "/lib64/*", "/usr/lib/*", "/usr/lib64/*", "/usr/libexec/*", "/usr/bin/*",
-    "/usr/local/nvidia/*", "", /* What gpuperf preloads: */ "/proc/*/fd/*", "/memfd:gpuperf-*", NULL};
+    "/usr/local/nvidia/*", "",
+    "/proc/*/fd/*", "/memfd:gpuperf-*", // What gpuperf preloads.
+    NULL};
 static const char *const library_names[] = {
     "libcuda*", "libcublas*", "libcudnn*", "libcufft*", "libcurand*", "libcusolver*",
     "libcusparse*", "libcutensor*", "libcufile*", "libnccl*", "libnpp*", "libnvrtc*", "libnvinfer*",

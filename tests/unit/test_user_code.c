@@ -19,6 +19,7 @@ static void system_cuda_and_package_libraries_are_not(void **state) {
     (void)state;
     assert_false(is_user("/usr/lib/x86_64-linux-gnu/libc.so.6", "qsort", "../stdlib/msort.c"));
     assert_false(is_user("/usr/local/cuda-13.0/lib64/libother.so", "run", NULL));
+    assert_false(is_user("/proc/4242/fd/7", "MPI_Allreduce", NULL));
     assert_false(is_user("/home/a/copies/libcublasLt.so.13", "run", NULL));
     assert_false(is_user("/v/lib/python3.12/site-packages/jaxlib/common.so", "xla::Run()", NULL));
 }
