@@ -118,28 +118,31 @@ static char *name_within_folder(const struct gp_job_place *place, bool is_series
                                  : gp_format("%s.%d" SUFFIX, place->host, getpid());
 }
 
-static bool will_be_replaced(const char *name, const struct gp_job_place *place) {
-    char *end = NULL;
-    long rank =
-        strncmp(name, "rank", strlen("rank")) ? -1 : strtol(name + strlen("rank"), &end, 10);
-    return rank >= 0 && rank < place->world_size && strcmp(end, SUFFIX) == 0;
+static bool is_of_another_run(const char *name, const struct gp_job_place *place) {
+    const char *suffix = strrchr(name, '.');
+    if (!suffix || strcmp(suffix, SUFFIX) != 0) {
+        return false;
+    }
+    int rank;
+    int length = 0;
+    if (sscanf(name, "rank%9d%n", &rank, &length) == 1 && name + length == suffix) {
+        return rank >= place->world_size;
+    }
+    // With no rank of our own, another host's trace may be of this very job.
+    size_t host_length = strlen(place->host);
+    return place->world_size > 0 ||
+           (strncmp(name, place->host, host_length) == 0 && name[host_length] == '.');
 }
 
-// With no rank, only this host's traces count: the others may be this job's.
 static int count_earlier_traces(const char *path, const struct gp_job_place *place) {
-    char *prefix = place->world_size > 0 ? gp_format("%s", "") : gp_format("%s.", place->host);
     int count = 0;
     DIR *folder = opendir(path);
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        const char *suffix = strrchr(entry->d_name, '.');
-        count += suffix && strcmp(suffix, SUFFIX) == 0 &&
-                 strncmp(entry->d_name, prefix, strlen(prefix)) == 0 &&
-                 !will_be_replaced(entry->d_name, place);
+        count += is_of_another_run(entry->d_name, place);
     }
     if (folder) {
         closedir(folder);
     }
-    free(prefix);
     return count;
 }
 

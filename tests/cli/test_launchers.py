@@ -55,6 +55,7 @@ def test_a_second_run_replaces_the_first_and_tells_of_what_it_leaves(tmp_path):
     said = record_ranks(tmp_path, range(2), "-o", "run/")
     assert ranks_in(tmp_path / "run") == [0, 1, 2]
     assert "run/ also holds 1 trace of another run" in said[0]
+    assert "also holds 3 traces" in gpuperf("record", "-o", "run", "true", cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize(
