@@ -168,9 +168,9 @@ static struct gp_collective_row call_of(const struct calls *calls, struct gp_vie
                                         struct gp_places *launches) {
     struct gp_batch *batch = gp_view_batch(view);
     int64_t correlation = gp_batch_role(batch, GP_ROLE_CORRELATION)[row];
-    int64_t place = gp_map_get(&calls->by_correlation, correlation, GP_NULL);
+    size_t place = gp_map_get(&calls->by_correlation, correlation, INT64_MAX);
     struct gp_collective_row call = GP_ROW(collective, .start = GP_NULL);
-    if (place != GP_NULL) {
+    if (place < calls->list.count) {
         call = calls->list.items[place].row;
     } else if (calls->lacks_correlations) {
         if (!launches->times) {

@@ -16,6 +16,8 @@ struct clock {
     int64_t rank; // The lowest, or GP_NULL.
     int round;    // In which it was aligned, from 1; or 0.
     struct gp_correction correction;
+    int64_t least_offset_ns; // Of all the corrections that it was offered.
+    int64_t most_offset_ns;
 };
 
 struct clocks {
@@ -115,6 +117,18 @@ static struct gp_correction chain(struct gp_correction first, struct gp_correcti
     return first;
 }
 
+static void consider(struct clock *clock, struct gp_correction offer, int round) {
+    if (!clock->round) {
+        clock->least_offset_ns = clock->most_offset_ns = offer.offset_ns;
+    }
+    if (!clock->round || offer.uncertainty_ns < clock->correction.uncertainty_ns) {
+        clock->correction = offer;
+    }
+    clock->least_offset_ns = GP_MIN(clock->least_offset_ns, offer.offset_ns);
+    clock->most_offset_ns = GP_MAX(clock->most_offset_ns, offer.offset_ns);
+    clock->round = round;
+}
+
 // Offers each clock of one communicator a correction, by way of one aligned in the last round.
 static void offer_corrections(struct clocks *clocks, const struct gp_lane *lanes, size_t count,
                               int round) {
@@ -131,10 +145,8 @@ static void offer_corrections(struct clocks *clocks, const struct gp_lane *lanes
             continue;
         }
         struct gp_correction offer = chain(gp_fit_clock(lanes[i], guide, known.pivot_ns), known);
-        if (offer.matches && llabs(offer.offset_ns) < GP_DURATION_LIMIT &&
-            (!clock->round || offer.uncertainty_ns < clock->correction.uncertainty_ns)) {
-            clock->correction = offer;
-            clock->round = round;
+        if (offer.matches && llabs(offer.offset_ns) < GP_DURATION_LIMIT) {
+            consider(clock, offer, round);
         }
     }
 }
@@ -150,7 +162,12 @@ static bool run_round(struct clocks *clocks, const lane_list *lanes, int round) 
     }
     bool has_any = false;
     for (size_t i = 0; i < clocks->list.count; i++) {
-        has_any |= clocks->list.items[i].round == round;
+        struct clock *clock = &clocks->list.items[i];
+        if (clock->round == round) {
+            // Ranks on one clock disagree about it by as much as some always end later than others.
+            clock->correction.uncertainty_ns += clock->most_offset_ns - clock->least_offset_ns;
+            has_any = true;
+        }
     }
     return has_any;
 }

@@ -92,7 +92,7 @@ static struct gp_collective_total *total_for(struct hall *hall, const struct gp_
 
 static void hold_meeting(struct hall *hall, struct gp_attendance *those, size_t count) {
     struct gp_collective_total *total = total_for(hall, those, count);
-    if (count == 1) {
+    if (count < 2) {
         total->unmatched++;
         return;
     }
