@@ -81,8 +81,8 @@ static inline __attribute__((always_inline)) void find_positions(struct worker *
                                                                  const int64_t *const *columns,
                                                                  size_t key_count,
                                                                  struct gp_rows rows) {
+    int64_t values[GP_MOST_KEYS] = {0};
     for (size_t i = 0; i < rows.count; i++) {
-        int64_t values[GP_MOST_KEYS];
         for (size_t key = 0; key < key_count; key++) {
             values[key] = columns[key][rows.items[i]];
         }

@@ -146,7 +146,8 @@ static int64_t *keys_of_group(struct merger *merger, int64_t group) {
 static void take_key(struct merger *merger, enum gp_subtotal figure,
                      const struct gp_subtotal_row *row) {
     const struct gp_plan *plan = &merger->groups.plan;
-    if (figure != GP_SUBTOTAL_KEY || (uint64_t)row->number >= plan->key_count) {
+    if (figure != GP_SUBTOTAL_KEY || (uint64_t)row->number >= plan->key_count ||
+        !gp_suits_partials(plan->keys[row->number])) {
         return;
     }
     const struct gp_key *key = plan->keys[row->number];
