@@ -46,7 +46,7 @@ def test_the_slow_rank_is_named(jobs, name):
 def test_each_of_nccls_calls_has_its_size_and_one_kernel(jobs, name, rank):
     trace = jobs[name].result()
     calls = trace.rows("collective", rank=rank)
-    expected = [("all_gather", 8000, 2, 0)] + [("all_reduce", 4000, 2, 1 + i) for i in range(10)]
+    expected = [("all_gather", 8000, 2, 0)] + [("all_reduce", 4000, 2, 1 + i) for i in range(20)]
     assert [(c["name"], c["bytes"], c["ranks"], c["sequence"]) for c in calls] == expected
     assert len({call["communicator"] for call in trace.rows("collective")}) == 1
 

@@ -6,7 +6,7 @@ import time
 import torch
 import torch.distributed as dist
 
-STEPS = 10
+STEPS = 20  # Between two ranks, coming last 10 times in 11 is still within chance.
 
 rank = int(os.environ["RANK"])
 # NCCL refuses two ranks on one GPU unless it takes them to be on different hosts.
