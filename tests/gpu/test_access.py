@@ -43,9 +43,8 @@ def recordings(tmp_path_factory):
     ncu = f"ncu --clock-control none --csv --page raw --metrics {','.join(ncu_metrics())} ./known"
     with ThreadPoolExecutor(len(RECORDINGS)) as pool:
         list(pool.map(run, [f"{build} -o known", f"{build} -rdc=true -o known-rdc"]))
-        measured = pool.submit(run, ncu)
         list(pool.map(record, RECORDINGS))
-    (folder / "known-ncu.csv").write_bytes(measured.result())
+    (folder / "known-ncu.csv").write_bytes(run(ncu))  # It wants the GPU's counters to itself.
     os.environ["GPUPERF_ACCESS_TRACES"] = str(folder)
 
 
