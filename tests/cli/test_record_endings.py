@@ -1,14 +1,16 @@
 """What survives when the program, the GPU, the recorder or the disk ends badly."""
 
 import os
+import resource
 import shutil
 import signal
 import subprocess
 import time
 
 import pytest
-from harness import GPUPERF
+from harness import BUILD, GPUPERF
 from recording import (
+    IS_SANITIZED,
     MS,
     SCENARIO,
     Running,
@@ -17,7 +19,6 @@ from recording import (
     fake_only,
     launched,
     record,
-    record_command,
     wait_for,
 )
 
@@ -163,13 +164,18 @@ def test_on_a_full_disk_written_plus_lost_is_produced(tmp_path):
     assert events(trace) + lost_events(trace) == produced
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitized collector is larger than the limit")
 def test_a_limit_on_file_size_does_not_kill_the_program(tmp_path):
-    # On the recorder and the program, once the collector, which is larger, has been unpacked.
-    limit = 'prlimit --pid $PPID --fsize=65536 && exec prlimit --fsize=262144 "$@"'
-    trace = record_command(tmp_path, ["sh", "-c", limit, "-", SCENARIO, "launches", 400_000])
+    # The least that lets the collector be unpacked. A launch takes nearly a byte.
+    size = (BUILD / "record" / "collector" / "libcollector.so").stat().st_size
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    trace = record(tmp_path, "launches", 3 * size, preexec_fn=limit)
     assert "File too large" in trace.run.stderr
     assert trace.info["lost"] > 0
-    assert trace.path.stat().st_size <= 65536
+    assert trace.path.stat().st_size <= size
 
 
 def test_at_max_size_the_recording_ends_and_the_program_runs_on(tmp_path):
