@@ -12,6 +12,8 @@
 #define QUIET_THREAD_NS (250 * GP_MILLISECOND)
 #define LONGEST_WAIT_NS (100 * GP_MILLISECOND)
 #define RETRY_NS (200 * GP_MICROSECOND)
+// A flush writes a record of its own. If that had to wait for a buffer, none would ever come back.
+#define FLUSH_RESERVE_BYTES (64 << 10)
 
 static const size_t class_sizes[BUFFER_CLASS_COUNT] = {8 << 10, 256 << 10, 4 << 20};
 
@@ -41,7 +43,9 @@ static struct buffer *allocate(struct buffer_pool *pool, enum buffer_class size_
 // are given up to make room.
 static struct buffer *obtain(struct buffer_pool *pool, enum buffer_class size_class) {
     size_t size = class_sizes[size_class];
-    if (pool->lent_bytes + size > pool->limit_bytes / (size_class == BUFFER_LARGE ? 3 : 1)) {
+    size_t reserved = this_thread.returns_buffers ? 0 : FLUSH_RESERVE_BYTES;
+    if (pool->lent_bytes + size + reserved >
+        pool->limit_bytes / (size_class == BUFFER_LARGE ? 3 : 1)) {
         return NULL;
     }
     if (pool->spare[size_class]) {
@@ -115,7 +119,7 @@ static enum buffer_class choose_class(int64_t now_ns) {
 void CUPTIAPI buffer_requested(uint8_t **bytes, size_t *size, size_t *most_records) {
     int64_t now_ns = gp_now_ns();
     enum buffer_class wanted = choose_class(now_ns);
-    bool is_final = false;
+    bool is_final = this_thread.returns_buffers;
     struct buffer *buffer;
     while (!(buffer = try_to_lend(&collector.pool, wanted, &is_final)) && !is_final) {
         struct timespec pause = gp_timespec(RETRY_NS);
@@ -161,6 +165,7 @@ static void take_back(struct buffer_pool *pool, struct buffer *buffer) {
 void CUPTIAPI buffer_completed(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
                                size_t used) {
     (void)context, (void)stream, (void)size;
+    this_thread.returns_buffers = true;
     pthread_mutex_lock(&collector.harvest.lock);
     struct buffer *buffer = find_lent(&collector.pool, bytes);
     if (buffer) {

@@ -301,6 +301,7 @@ struct thread_state {
     char name[THREAD_NAME_SIZE];
     int64_t last_request_ns;
     enum buffer_class last_class;
+    bool returns_buffers; // It flushes CUPTI, or is CUPTI's worker.
     uint32_t last_wait_correlation;
     struct pushed_range *ranges;
     size_t range_count;

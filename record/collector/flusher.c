@@ -40,6 +40,7 @@ void flusher_count_dropped(void) {
 }
 
 static void flush(uint32_t flags) {
+    this_thread.returns_buffers = true;
     collector.flusher.round++;
     collector.cupti.ActivityFlushAll(flags);
     flusher_count_dropped();
