@@ -63,7 +63,12 @@ def test_merging_files_keeps_what_they_carry_uncounted(rotated, tmp_path):
 
 def test_only_the_last_files_are_kept_and_they_outlive_the_recorder(tmp_path):
     server = Server(tmp_path, "--rotate", "100ms", "--keep", "3")
-    wait_for(lambda: list(server.path.glob("part-00000[6-9].data")))
+
+    def newest():
+        return max((int(each.stem[5:]) for each in server.path.glob("part-*.data")), default=0)
+
+    at_start = newest()  # A real CUDA takes several files' time to start.
+    wait_for(lambda: newest() >= at_start + 6)
     server.recorder.kill()
     trace = server.finish(status=-signal.SIGKILL)
     assert 3 <= len(files(trace.path)) <= 4
