@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from common import NVCC
+from common import NVCC, format_table, show
 from harness import GPUPERF, gpuperf, gpuperf_json
 
 SOURCES = Path(__file__).resolve().parent / "programs"
@@ -74,12 +74,10 @@ class Run:
 
 def stress(name, cycles):
     run = Run(name, STRESSES[name][0], cycles, ["--paused"])
-    done = 0
     try:
-        for done in range(1, CYCLES + 1):  # noqa: B007
+        for _ in range(CYCLES):
             run.cycle()
     finally:
-        print(f"{name}: {done} cycles, {run.detachments} detachments", file=sys.__stderr__)
         info = run.finish()
     return run, info
 
@@ -95,12 +93,19 @@ def is_stress(item):
     return "stresses" in item.fixturenames
 
 
+@pytest.fixture(scope="module")
+def figures():
+    rows = [["Program", "Detachments", "Kernels", "Uncorrelated", "Worst skew, ns"]]
+    yield rows
+    (RESULTS / "figures.md").write_text(format_table(rows))
+
+
 @pytest.mark.parametrize("name", STRESSES)
-def test_many_windows_cause_no_crash_hang_or_wrong_time(stresses, name):
+def test_many_windows_cause_no_crash_hang_or_wrong_time(stresses, figures, name):
     run, info = stresses[name].result()
     work = sum(info["counts"][kind] for kind in ("kernel", "memcpy", "memset"))
-    figures = {key: info[key] for key in ("untimed", "uncorrelated", "skewed", "worst_skew_ns")}
-    print(f"{name}: {work} operations, {figures}", file=sys.__stderr__)
+    found = [run.detachments, info["counts"]["kernel"], info["uncorrelated"], info["worst_skew_ns"]]
+    figures.append([name, *map(show, found)])
     assert len(info["windows"]) == CYCLES
     assert run.detachments == (CYCLES if STRESSES[name][1] else 0)
     assert (info["complete"], info["untimed"]) == (True, 0)
@@ -120,5 +125,4 @@ def test_the_bounds_of_a_sampled_count_hold_the_true_one(cycles):
     run.finish()
     true_count = int(re.search(r"launch: (\d+) of", run.log.read_text())[1])
     (row,) = gpuperf_json("report", "--sort", "kernel", run.trace)["rows"]
-    print(f"sampled: {true_count} kernels ran; {row}", file=sys.__stderr__)
     assert row["estimated_calls_low"] <= true_count <= row["estimated_calls_high"]
