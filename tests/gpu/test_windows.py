@@ -74,10 +74,12 @@ class Run:
 
 def stress(name, cycles):
     run = Run(name, STRESSES[name][0], cycles, ["--paused"])
+    done = 0
     try:
-        for _ in range(CYCLES):
+        for done in range(1, CYCLES + 1):  # noqa: B007
             run.cycle()
     finally:
+        print(f"{name}: reached cycle {done}")  # pytest shows it after a failure.
         info = run.finish()
     return run, info
 
