@@ -34,11 +34,18 @@ class Terminal:
     def text(self, *options):
         return self.tmux("capture-pane", "-p", *options)
 
+    def frame(self):
+        """The screen, or None amid a frame: each ends with the hidden cursor at the bottom left."""
+        place = "#{cursor_flag} #{cursor_x} #{cursor_y} #{pane_height}"
+        cursor, screen = self.tmux("display", "-p", place, ";", "capture-pane", "-p").split("\n", 1)
+        is_shown, column, line, height = map(int, cursor.split())
+        return screen if is_shown or (column, line) == (0, height - 1) else None
+
     def wait_until(self, condition):
         """Returns the screen that meets the condition."""
         deadline = time.monotonic() + 30
-        while not condition(screen := self.text()):
-            assert time.monotonic() < deadline, screen
+        while (screen := self.frame()) is None or not condition(screen):
+            assert time.monotonic() < deadline, self.text()
             time.sleep(0.02)
         return screen
 
