@@ -75,6 +75,12 @@ static SCREEN *start_with_own_description(const struct gp_terminal *terminal) {
     return screen;
 }
 
+// Until it has been suspended once, ncurses writes at every move of the cursor, and frames tear.
+static void buffer_frames(void) {
+    endwin();
+    doupdate();
+}
+
 static void set_modes(struct gp_terminal *terminal, FILE *stream) {
     cbreak();
     noecho();
@@ -118,6 +124,7 @@ struct gp_terminal *gp_terminal_open(FILE *stream) {
         gp_terminal_close(terminal);
         return NULL;
     }
+    buffer_frames();
     set_modes(terminal, stream);
     return terminal;
 }

@@ -58,10 +58,11 @@ class Terminal:
         )
 
     def processes(self):
-        """The names of those that live in it."""
+        """The pids of those that live in it, by name."""
         session = self.tmux("display-message", "-p", "#{pane_pid}").strip()
-        listed = subprocess.check_output(["ps", "-o", "s=,comm=", "-s", session], encoding="utf-8")
-        return [line[2:] for line in listed.splitlines() if line[0] != "Z"]
+        listed = subprocess.check_output(["ps", "-o", "s=,pid=,comm=", "-s", session], text=True)
+        rows = [line.split(maxsplit=2) for line in listed.splitlines()]
+        return {name: int(pid) for state, pid, name in rows if state != "Z"}
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)

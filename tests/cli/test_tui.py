@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from harness import GPUPERF, gpuperf, gpuperf_json
@@ -48,6 +49,20 @@ def test_rows_are_sorted_searched_and_filtered(basic):
         terminal.expect("Only kernel!=empty", "7 kernels")
         terminal.press("/", "kernle=x", "Enter")
         terminal.expect("did you mean 'kernel'?", "No row matches")
+
+
+def test_a_frame_is_not_sent_line_by_line(basic):
+    def writes(pid):
+        return int(re.search(r"syscw: (\d+)", Path(f"/proc/{pid}/io").read_text())[1])
+
+    with browse(basic) as terminal:
+        terminal.expect("5 copies")
+        pid = terminal.processes()["gpuperf"]
+        before = writes(pid)
+        terminal.press("2")
+        terminal.expect("tile", without=["5 copies"])
+        # A write is counted only once it returns, so the first frame's may be among these.
+        assert 0 < before <= writes(pid) <= before + 3
 
 
 def test_a_row_opens_on_its_callers_and_then_their_stacks(basic):
