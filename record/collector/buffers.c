@@ -15,6 +15,8 @@
 #define RETRY_NS (200 * GP_MICROSECOND)
 // A flush writes a record of its own. If that had to wait for a buffer, none would ever come back.
 #define FLUSH_RESERVE_BYTES (64 << 10)
+// A flush makes quiet threads ask again as soon as busy ones do. This serves a thousand of them.
+#define SMALL_RESERVE_BYTES (8 << 20)
 
 static const size_t class_sizes[BUFFER_CLASS_COUNT] = {8 << 10, 256 << 10, 4 << 20};
 
@@ -40,13 +42,20 @@ static struct buffer *allocate(struct buffer_pool *pool, enum buffer_class size_
     return buffer;
 }
 
-// Large buffers may stay nearly empty, so they get only a part of the budget. Spares of other sizes
-// are given up to make room.
+// Any buffer may stay nearly empty, so the larger ones leave a part of the budget to the smaller.
+static size_t ceiling_of(const struct buffer_pool *pool, enum buffer_class size_class) {
+    size_t third = pool->limit_bytes / 3;
+    size_t for_small = third < SMALL_RESERVE_BYTES ? third : SMALL_RESERVE_BYTES;
+    const size_t ceilings[BUFFER_CLASS_COUNT] = {pool->limit_bytes, pool->limit_bytes - for_small,
+                                                 third};
+    return ceilings[size_class];
+}
+
+// Spares of other sizes are given up to make room.
 static struct buffer *obtain(struct buffer_pool *pool, enum buffer_class size_class) {
     size_t size = class_sizes[size_class];
     size_t reserved = this_thread.returns_buffers ? 0 : FLUSH_RESERVE_BYTES;
-    if (pool->lent_bytes + size + reserved >
-        pool->limit_bytes / (size_class == BUFFER_LARGE ? 3 : 1)) {
+    if (pool->lent_bytes + size + reserved > ceiling_of(pool, size_class)) {
         return NULL;
     }
     if (pool->spare[size_class]) {

@@ -133,6 +133,11 @@ def test_hundreds_of_threads_keep_their_ids_and_names_within_the_buffer_limit(tm
     assert int(trace.property("peak_buffer_bytes")) <= 16 * MIB
 
 
+def test_buffers_that_stay_nearly_empty_leave_room_for_more_threads(tmp_path):
+    # Each burst earns its thread a larger buffer, which the spin then pins.
+    record(tmp_path, "bursts", 100, options=["--buffer-size", "16M"]).assert_whole(kernels=5001)
+
+
 def test_work_on_both_sides_of_a_reset_is_kept_on_streams_of_its_own(tmp_path):
     resets = 5 if ON_GPU else 100
     trace = record(tmp_path, "reset", resets)

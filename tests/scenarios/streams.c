@@ -128,6 +128,20 @@ static void threads(char **arguments) {
     CHECK(cudaDeviceSynchronize());
 }
 
+static void *launch_burst(void *kernel) {
+    launch_many(kernel, 50, NULL);
+    return NULL;
+}
+
+static void bursts(char **arguments) {
+    struct kernels kernels = start_cuda_eagerly();
+    launch(kernels.spin, 1000 * NS_PER_MS, NULL);
+    for (long i = 0; i < number(arguments, 0, 100); i++) {
+        CHECK(pthread_join(start_thread(launch_burst, kernels.empty), NULL));
+    }
+    CHECK(cudaDeviceSynchronize());
+}
+
 static void *keep_copying(void *is_over) {
     CHECK(cudaSetDevice(0));
     cudaStream_t stream = new_stream();
@@ -225,6 +239,8 @@ const struct scenario stream_scenarios[] = {
     {"threads", "[LIVE=256] [BRIEF=1000]", threads,
      "10 x LIVE + BRIEF empty kernels: 10 from each of LIVE threads alive at once, named worker-0 "
      "and up; then 1 from each of BRIEF threads in turn, named brief."},
+    {"bursts", "[N=100]", bursts,
+     "50 x N + 1 kernels: a spin of 1 s, and behind it 50 empty from each of N threads in turn."},
     {"copier", "[MS=100]", copier,
      "1 kernel: a spin of MS, while another thread keeps copying a word to the GPU and back."},
     {"callbacks", "[N=1000]", callbacks,
