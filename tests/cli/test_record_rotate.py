@@ -65,7 +65,7 @@ def test_only_the_last_files_are_kept_and_they_outlive_the_recorder(tmp_path):
     server = Server(tmp_path, "--rotate", "100ms", "--keep", "3")
 
     def newest():
-        return max((int(each.stem[5:]) for each in server.path.glob("part-*.data")), default=0)
+        return max((int(each.path.stem[5:]) for each in files(server.path)), default=0)
 
     at_start = newest()  # A real CUDA takes several files' time to start.
     wait_for(lambda: newest() >= at_start + 6)
